@@ -1,0 +1,1 @@
+"""The `glotta` command: a thin front end over the public API."""

@@ -1,0 +1,36 @@
+"""Arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Texts = Annotated[
+    list[str] | None, Argument(help="Text to work on. Without it: -i FILE or standard input.")
+]
+Input = Annotated[Path | None, Option("--input", "-i", help="Read one text a line from this file.")]
+ModelName = Annotated[str, Option("--model", "-m", help="A model file or a built-in name.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Encoding = Annotated[str, Option(help="The encoding of the input, such as cp1252 or utf-16.")]
+Threads = Annotated[int | None, Option(help="Threads to use.", show_default="all cores")]
+Top = Annotated[int, Option(help="How many answers to give for each text.")]
+Seed = Annotated[int | None, Option(help="Makes the run repeatable.")]
+
+DataFiles = Annotated[
+    list[Path] | None, Argument(metavar="DATA...", help="Data files, compressed or not.")
+]
+Columns = Annotated[
+    str | None, Option(help="The columns to use, by header name or number, such as en,fr or 2,3.")
+]
+Source = Annotated[Path | None, Option(help="Source texts, one a line.")]
+Target = Annotated[Path | None, Option(help="Target texts, aligned with --source by line.")]
+Output = Annotated[Path, Option("--output", "-o", help="Where to write the model.")]
+Valid = Annotated[
+    Path | None, Option(help="Validation data.", show_default="a held-out part of the data")
+]
+Time = Annotated[str | None, Option(help="Time for the whole command, such as 90s, 5m or 2h.")]
+Epochs = Annotated[int | None, Option(help="Stop after this many passes over the data.")]
+Steps = Annotated[int | None, Option(help="Stop after this many updates.")]
+StartFrom = Annotated[str | None, Option("--from", help="Train this model further.")]
+Resume = Annotated[bool, Option("--resume", help="Continue the interrupted run with this output.")]
+Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]

@@ -1,0 +1,33 @@
+"""The errors that a user can cause. Each message says what is wrong, where, and what to do."""
+
+
+class GlottaError(Exception):
+    """A mistake in the input or the set-up, as opposed to a fault in glotta."""
+
+
+class DataError(GlottaError, ValueError):
+    """Text or a data file cannot be used."""
+
+
+class ModelError(GlottaError, ValueError):
+    """A model file cannot be read or written, or is of the wrong kind."""
+
+
+class OptionError(GlottaError, ValueError):
+    """An option has an impossible value."""
+
+
+class MissingExtraError(GlottaError, ImportError):
+    """The job needs an optional dependency."""
+
+    def __init__(self, job: str, extra: str) -> None:
+        super().__init__(
+            f"{job} needs glotta's '{extra}' extra. "
+            f'Install it from a clone of glotta with: pip install ".[{extra}]"'
+        )
+
+
+def require_between(name: str, value: float, low: float, high: float) -> None:
+    """Refuse an option that lies outside `low..high`, NaN included."""
+    if not low <= value <= high:
+        raise OptionError(f"{name} must be between {low:,} and {high:,}, not {value}.")

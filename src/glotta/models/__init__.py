@@ -1,0 +1,1 @@
+"""The models at inference, and the file that holds one."""

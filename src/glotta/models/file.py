@@ -1,0 +1,151 @@
+"""The `.glotta` file: safetensors arrays, a JSON description and a checksum. No pickle."""
+
+import json
+import os
+import secrets
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import safetensors
+import safetensors.numpy
+from numpy.typing import DTypeLike, NDArray
+
+from glotta.errors import ModelError
+
+FORMAT_VERSION = 1
+
+StrPath = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """Everything that a model is. `record` tells how it was trained and changes no answer."""
+
+    kind: str
+    settings: dict[str, Any]
+    arrays: dict[str, NDArray[Any]]
+    record: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def read(cls, path: StrPath) -> Self:
+        """Read and check a file. Its arrays come back read-only."""
+        path = Path(path)
+        if not path.is_file():
+            problem = "is not a file" if path.exists() else "does not exist"
+            raise ModelError(f"The model {path} {problem}.")
+        try:
+            with safetensors.safe_open(path, framework="numpy") as opened:
+                metadata = opened.metadata()
+                description = json.loads(metadata["glotta"])
+                version = description["format_version"]
+                arrays = {name: opened.get_tensor(name) for name in opened.keys()}  # noqa: SIM118
+        except OSError as error:
+            raise ModelError(f"Cannot read the model {path}: {error}.") from error
+        except Exception as error:
+            raise ModelError(_why_unreadable(path)) from error
+        if version != FORMAT_VERSION:
+            raise ModelError(
+                f"{path} has format version {version!r}, and this glotta reads version "
+                f"{FORMAT_VERSION}. Upgrade glotta."
+            )
+        kind, settings, record = (description.get(key) for key in ("kind", "settings", "record"))
+        if metadata.get("crc32") != _checksum(metadata["glotta"], arrays) or not (
+            isinstance(kind, str) and isinstance(settings, dict) and isinstance(record, dict)
+        ):
+            raise ModelError(f"{path} is damaged: it fails its checksum. Copy or train it again.")
+        for array in arrays.values():
+            array.flags.writeable = False
+        return cls(kind, settings, arrays, record)
+
+    def write(self, path: StrPath) -> None:
+        """Write the file whole, or leave what was at `path` untouched."""
+        description = json.dumps(
+            {
+                "format_version": FORMAT_VERSION,
+                "kind": self.kind,
+                "settings": self.settings,
+                "record": self.record,
+            }
+        )
+        arrays = {name: np.asarray(array, order="C") for name, array in self.arrays.items()}
+        metadata = {"glotta": description, "crc32": _checksum(description, arrays)}
+        write_atomically(path, safetensors.numpy.save(arrays, metadata))
+
+    def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
+        """The named array, checked against a type and a shape in which None is any size."""
+        array = self.arrays.get(name)
+        if (
+            array is None
+            or array.dtype != dtype
+            or array.ndim != len(shape)
+            or any(want not in (None, have) for want, have in zip(shape, array.shape, strict=True))
+        ):
+            raise ModelError(f"its array {name!r} is missing or has the wrong type or shape")
+        return array
+
+
+def write_atomically(path: StrPath, content: bytes) -> None:
+    """Replace `path` with `content` in one step, so that no reader ever sees a part of it."""
+    target = Path(path).resolve()
+    _refuse_special(target, path)
+    partial = _partial_path(target)
+    try:
+        with partial.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise ModelError(f"Cannot write {path}: {error.strerror}.") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def check_output(path: StrPath) -> None:
+    """Refuse, before any work is done, a path that cannot or should not take a model."""
+    target = Path(path).resolve()
+    _refuse_special(target, path)
+    probe = _partial_path(target)
+    try:
+        probe.touch()
+        probe.unlink()
+        occupied = target.exists() and target.stat().st_size > 0
+        if occupied and target.suffix != ".glotta" and not _starts_like_model(target):
+            raise ModelError(f"{path} exists and is not a model. Choose another output path.")
+    except OSError as error:
+        raise ModelError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+
+
+def _refuse_special(target: Path, shown: StrPath) -> None:
+    if target.exists() and not target.is_file():
+        raise ModelError(f"Cannot write {shown}: it is a folder or a device. Name a file.")
+
+
+def _partial_path(target: Path) -> Path:
+    return target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.partial")
+
+
+def _starts_like_model(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(64)
+    return b'{"__metadata__":{' in start and (b'"glotta"' in start or b'"crc32"' in start)
+
+
+def _why_unreadable(path: Path) -> str:
+    if path.stat().st_size == 0:
+        return f"{path} is empty, so it is not a glotta model."
+    if _starts_like_model(path):
+        return f"{path} is truncated or damaged. Copy or train it again."
+    return f"{path} is not a glotta model. Give a file that `glotta train` wrote."
+
+
+def _checksum(description: str, arrays: dict[str, NDArray[Any]]) -> str:
+    checksum = zlib.crc32(description.encode())
+    for name, array in sorted(arrays.items()):
+        checksum = zlib.crc32(f"{name}{array.dtype}{array.shape}".encode(), checksum)
+        checksum = zlib.crc32(array.data, checksum)
+    return f"{checksum:08x}"

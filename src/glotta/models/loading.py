@@ -1,0 +1,58 @@
+"""From a path or a built-in name to a model of the right class."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any, TypeVar
+
+from glotta.errors import ModelError
+from glotta.models.base import Model
+from glotta.models.file import ModelFile, StrPath
+from glotta.threads import thread_count
+
+BUILT_IN = Path(__file__).with_name("builtin")
+
+# kind: (module, class, the command that uses it)
+_KINDS = {
+    "classifier": ("classifier", "Classifier", "classify"),
+    "translator": ("translator", "Translator", "translate"),
+    "language model": ("language_model", "LanguageModel", "suggest"),
+    "chatbot": ("chatbot", "Chatbot", "chat"),
+}
+
+M = TypeVar("M", bound=Model)
+
+
+def built_in_names() -> list[str]:
+    """The names of the models that ship in the package."""
+    return sorted(path.stem for path in BUILT_IN.glob("*.glotta"))
+
+
+def load(model: StrPath, *, threads: int | None = None) -> Any:
+    """Open a model file or a built-in model.
+
+    The result is a Classifier, Translator, LanguageModel or Chatbot, as the file says. A built-in
+    name wins over a file of that name, which `./NAME` reaches.
+    """
+    path = BUILT_IN / f"{model}.glotta" if model in built_in_names() else model
+    file = ModelFile.read(path)
+    if file.kind not in _KINDS:
+        raise ModelError(f"{model} holds a {file.kind!r}, which this glotta cannot use as a model.")
+    module, name, _ = _KINDS[file.kind]
+    model_class = getattr(import_module(f"glotta.models.{module}"), name)
+    thread_count(threads)  # a bad option must not be blamed on the file below
+    try:
+        return model_class(file, threads)
+    except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
+        raise ModelError(f"{model} is not a sound {file.kind}: {e}.") from e
+
+
+def load_as(model: StrPath | Model, kind: type[M], threads: int | None = None) -> M:
+    """A model of the given class, from a path, a name or a model that is already loaded."""
+    loaded = model if isinstance(model, Model) else load(model, threads=threads)
+    if not isinstance(loaded, kind):
+        name = "This model" if isinstance(model, Model) else model
+        raise ModelError(
+            f"{name} is a {loaded.kind}, but a {kind.kind} is needed here. "
+            f"It works with `glotta {_KINDS[loaded.kind][2]}`."
+        )
+    return loaded

@@ -1,0 +1,1 @@
+"""Beam search and sampling over a step protocol that knows no network."""

@@ -1,0 +1,1 @@
+"""Normalising, tokenizers and n-gram features."""

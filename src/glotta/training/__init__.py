@@ -1,0 +1,1 @@
+"""Networks, the training loop, checkpoints and export. Only this package imports torch."""
