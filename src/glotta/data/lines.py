@@ -1,0 +1,179 @@
+"""Bytes to lines: opening, decompressing, decoding and splitting."""
+
+import codecs
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from glotta.errors import DataError, OptionError
+
+FilePath = str | os.PathLike[str]
+
+MAX_LINE_CHARACTERS = 32_000_000
+_BLOCK_BYTES = 1 << 20
+
+_NOT_TEXT = {
+    rb"PK\x03\x04|\xd0\xcf\x11\xe0": (
+        "a spreadsheet, document or zip archive. Save it as CSV UTF-8, or unpack it"
+    ),
+    rb".{4}\x00{4}\{": "a model file. Give a model with -m or --from, and text as the data",
+    rb".{257}ustar[\x00 ]": "a tar archive. Unpack it and give the files inside",
+    rb"%PDF-\d|\{\\rtf1": "a formatted document. Save it as plain text",
+    rb"PAR1\x15|ARROW1\x00|SQLite format 3\x00": "a binary table. Export it as CSV or JSON Lines",
+}
+
+
+def read_lines(path: FilePath | None, *, encoding: str = "utf-8") -> Iterator[str]:
+    """Each line of a file, or of standard input, untouched but for its line end and BOM."""
+    return chain.from_iterable(read_line_batches(path, encoding=encoding, size=_BLOCK_BYTES))
+
+
+def read_line_batches(
+    path: FilePath | None, *, encoding: str = "utf-8", size: int
+) -> Iterator[list[str]]:
+    """The lines of `read_lines` in lists of at most `size`.
+
+    A list holds about a megabyte at most, beyond its first line. On a pipe or a terminal it holds
+    the lines that have arrived, so a program that waits for each answer is not kept waiting.
+    """
+    if size < 1:
+        raise OptionError(f"The batch size must be at least 1, not {size}.")
+    name = file_name(path)
+    for lines in _split(_decode(_blocks(path), name, encoding), name):
+        for start in range(0, len(lines), size):
+            yield lines[start : start + size]
+
+
+def file_name(path: FilePath | None) -> str:
+    """What messages call this file."""
+    return "standard input" if path is None or os.fspath(path) == "-" else os.fspath(path)
+
+
+def _blocks(path: FilePath | None) -> Iterator[bytes]:
+    """The decompressed bytes, as they become available."""
+    from xopen import xopen
+
+    name = file_name(path)
+    with ExitStack() as stack:
+        raw: Any
+        try:
+            if path is None or os.fspath(path) == "-":
+                raw = sys.stdin.buffer
+            elif Path(path).is_dir():
+                raise DataError(f"{name} is a folder. Give the files inside it.")
+            else:
+                raw = stack.enter_context(Path(path).open("rb", buffering=_BLOCK_BYTES))
+        except FileNotFoundError:
+            raise DataError(f"{name}: no such file. Check the name and the folder.") from None
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", error)
+            raise DataError(f"{name[:200]} cannot be opened: {reason}.") from None
+        try:
+            stream = raw if raw.isatty() else xopen(raw, "rb", threads=0)
+            read = stream.read if stream is not raw and raw.seekable() else stream.read1  # type: ignore[union-attr]
+            while block := read(_BLOCK_BYTES):
+                yield block
+        except Exception as error:  # each decompressor has exception types of its own
+            raise DataError(
+                f"{name} is cut short, damaged or not compressed as its name says ({error}). "
+                "Copy or download it again."
+            ) from None
+
+
+def _decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
+    try:
+        wide = len("  ".encode(encoding)) - len(" ".encode(encoding)) > 1
+        decoder = codecs.getincrementaldecoder(encoding)()
+    except (LookupError, UnicodeError):
+        raise OptionError(
+            f"--encoding {encoding} is unknown. Use a name such as utf-8, cp1252 or utf-16."
+        ) from None
+    line_feeds = returns = 0
+    for index, block in enumerate(chain(blocks, [b""])):
+        if index == 0 and not wide:
+            _require_text(block, name, encoding)
+        try:
+            text = decoder.decode(block, final=not block)
+        except UnicodeDecodeError as error:
+            before = error.object[: error.start]
+            ends = line_feeds + before.count(b"\n") or returns + before.count(b"\r")
+            raise DataError(
+                f"{name}, line {ends + 1:,}: byte 0x{error.object[error.start]:02x} is not valid "
+                f"{encoding}. Save the file as UTF-8, or name its encoding with --encoding "
+                "(cp1252 is usual for Western European text from Windows)."
+            ) from None
+        except UnicodeError as error:
+            raise DataError(f"{name} is not {encoding} ({error}). Check --encoding.") from None
+        line_feeds += text.count("\n")
+        returns += 0 if line_feeds else text.count("\r")
+        yield text
+
+
+def _require_text(start: bytes, name: str, encoding: str) -> None:
+    """Say what a file is, where a complaint about one of its bytes would mislead."""
+    for signature, kind in _NOT_TEXT.items():
+        if re.match(signature, start, re.DOTALL):
+            raise DataError(f"{name} is not text but {kind}.")
+    start = start[:1024]
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise DataError(
+            f"{name}, line 1: this is UTF-16, not {encoding}. "
+            "Save the file as UTF-8, or add --encoding utf-16."
+        )
+    if start.count(0) > max(3, len(start) // 4):
+        raise DataError(
+            f"{name}, line 1: this is binary data, not {encoding} text. "
+            "Give a text file; if it is UTF-16, add --encoding utf-16-le."
+        )
+    if start.startswith(codecs.BOM_UTF8) and "utf-8" not in codecs.lookup(encoding).name:
+        raise DataError(f"{name} is marked as UTF-8, not {encoding}. Leave --encoding out.")
+
+
+def _split(texts: Iterable[str], name: str) -> Iterator[list[str]]:
+    """The lines that each piece of text completes.
+
+    CR ends lines only if no LF comes before the end of the input or the limit on a line's length.
+    """
+    pending: list[str] = []  # the pieces of the line that has not ended yet
+    length = count = 0
+    texts = iter(texts)
+    for text in texts:
+        head, ended, rest = text.partition("\n")
+        pending.append(head)
+        length += len(head)
+        if length > MAX_LINE_CHARACTERS:
+            if not count and any("\r" in piece for piece in pending):
+                yield from _split(_returns_as_ends(chain(pending, [ended + rest], texts)), name)
+                return
+            raise DataError(
+                f"{name}, line {count + 1:,} is longer than the limit of "
+                f"{MAX_LINE_CHARACTERS:,} characters. Put each text on a line of its own."
+            )
+        if ended:
+            lines = text.split("\n")
+            lines[0] = "".join(pending)
+            pending = [lines.pop()]
+            length = len(pending[0])
+            count += len(lines)
+            if "\r" in rest or "\ufeff" in rest:
+                yield list(map(_trim, lines))
+            else:
+                lines[0] = _trim(lines[0])
+                yield lines
+    if not count and any("\r" in piece for piece in pending):
+        yield from _split(_returns_as_ends(pending), name)
+    elif last := "".join(pending).lstrip("\ufeff"):
+        yield [_trim(last)]
+
+
+def _trim(line: str) -> str:
+    return line.rstrip("\r").lstrip("\ufeff")  # joined files have a BOM at each seam
+
+
+def _returns_as_ends(texts: Iterable[str]) -> Iterator[str]:
+    return (text.replace("\r", "\n") for text in texts)

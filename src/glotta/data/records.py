@@ -1,0 +1,96 @@
+"""Records that can be read any number of times, in bounded memory."""
+
+import marshal
+import threading
+import weakref
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import IO, Generic, TypeVar
+
+from glotta.data.report import Report
+from glotta.errors import DataError
+
+T = TypeVar("T", str, tuple[str, str], tuple[str, ...])
+
+_CHUNK_RECORDS = 256
+
+
+class Records(Generic[T]):
+    """A stream of records. After a full pass, `report` says what was read and what was skipped.
+
+    Each pass reads the files afresh. Data that can be read only `once`, a pipe or an iterator,
+    is copied to a temporary file when the first pass starts.
+    """
+
+    def __init__(
+        self,
+        produce: Callable[[Report], Iterator[T]],
+        unit: str,
+        fields: tuple[str, ...],
+        *,
+        once: bool,
+    ) -> None:
+        self.report = Report(unit)
+        self._produce: Callable[[Report], Iterator[T]] = produce
+        self._fields = fields
+        self._once = once
+        self._spool: _Spool[T] | None = None
+
+    def __iter__(self) -> Iterator[T]:
+        if not self._once:
+            return self._read()
+        if self._spool is None:
+            self._spool = _Spool(self._read())
+        return iter(self._spool)
+
+    def _read(self) -> Iterator[T]:
+        report = Report(self.report.unit)
+        records = self._produce(report)
+        first = next(records, None)
+        if first is None:
+            found = f"No usable {report.unit} in {', '.join(report.files)}."
+            raise DataError(" ".join([found, *report.skip_lines(), "Check the data."]))
+        texts = (first,) if isinstance(first, str) else first
+        report.first = dict(zip(self._fields, texts, strict=False))
+        yield first
+        count = 1
+        for record in records:
+            count += 1
+            yield record
+        report.count = count
+        self.report = report
+
+
+class _Spool(Generic[T]):
+    """A copy on disk of records that cannot be produced again."""
+
+    def __init__(self, records: Iterator[T]) -> None:
+        import tempfile
+
+        self._records: Iterator[T] | None = records
+        self._file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._sizes: list[int] = []
+        self._failure: BaseException | None = None
+        self._lock = threading.Lock()
+
+    def __iter__(self) -> Iterator[T]:
+        with self._lock:
+            self._fill()
+        offset = 0
+        for size in self._sizes:
+            with self._lock:
+                self._file.seek(offset)
+                chunk = self._file.read(size)
+            offset += size
+            yield from marshal.loads(chunk)
+
+    def _fill(self) -> None:
+        records, self._records = self._records, None
+        try:
+            while records and (chunk := list(islice(records, _CHUNK_RECORDS))):
+                self._sizes.append(self._file.write(marshal.dumps(chunk)))
+        except BaseException as failure:
+            self._failure = failure  # a later pass must not take the part for the whole
+        if self._failure:
+            raise self._failure

@@ -1,0 +1,209 @@
+"""TSV and CSV: the separator, the header and the rows."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from glotta.data.columns import Row, Schema
+from glotta.data.lines import MAX_LINE_CHARACTERS
+from glotta.data.report import Log, Report, quoted
+from glotta.errors import DataError
+
+_FORMATS = {"\t": "TSV", ";": "CSV with semicolons", ",": "CSV", "|": "CSV with bars"}
+_MAX_TITLE_ROWS = 10
+_SPREADSHEET_CELL = re.compile(r'"[^"]*(?:""[^"]*)+"')
+
+
+@dataclass(frozen=True)
+class Table:
+    """One way to split a file, and what that makes of its first lines."""
+
+    separator: str
+    quoting: bool
+    header: Row | None
+    body: list[Row]
+    width: int
+
+    @property
+    def fitting(self) -> list[Row]:
+        """The rows that have the table's width, padded with empty cells if need be."""
+        return [
+            (line, [*cells, *[""] * self.width][: self.width])
+            for line, cells in self.body
+            if len(cells) >= min(2, self.width) and not _filled(cells[self.width :])
+        ]
+
+    @property
+    def regularity(self) -> float:
+        """The share of the rows that have the table's width."""
+        widths = [len(cells) for _, cells in self.body]
+        return widths.count(self.width) / len(widths) if widths else 1.0
+
+    @property
+    def like_prose(self) -> bool:
+        """Whether the separators are punctuation, which a space follows."""
+        return self.separator != "\t" and self.spaced
+
+    spaced: bool = False
+
+
+def find_table(head: list[str], suffix: str, schema: Schema) -> Table | None:
+    """The table that a file's first lines start, if they do."""
+    declared = re.fullmatch(r'"?sep=(.)"?[\s,;]*', head[0], re.IGNORECASE)
+    if declared:
+        return _try(["", *head[1:]], declared[1], True, schema)
+    tabs = _try(head, "\t", suffix == ".csv", schema)
+    if not tabs.header and (unquoted := _try(head, "\t", True, schema)).header:
+        tabs = unquoted  # only a program that quotes every cell quotes a header
+    others = [_try(head, separator, True, schema) for separator in ";,|"]
+    named = suffix in (".csv", ".tsv")
+    tables = [table for table in (tabs, *others) if table.width > 1]
+    if not named and len(schema.fields) == 1:
+        tables = [t for t in tables if t.regularity >= 0.9 and not t.like_prose] or (
+            tables if schema.columns else []
+        )
+    if headed := [table for table in tables if table.header]:
+        return max(headed, key=lambda table: table.regularity)
+    if tabs in tables and (suffix != ".csv" or tabs.regularity > 0.5):
+        return tabs
+    if suffix != ".csv":
+        tables = [t for t in tables if t.regularity >= 0.9 and not t.like_prose]
+    tables = [table for table in tables if table.regularity >= 0.5]
+    single = tabs if suffix == ".tsv" else others[1]
+    if len(schema.fields) == 1 and single.width == 1 and (named or schema.columns):
+        return single
+    return max(tables, key=lambda table: (not table.like_prose, table.regularity), default=None)
+
+
+def table_rows(lines: Iterable[str], table: Table, schema: Schema, log: Log) -> Iterator[Row]:
+    """The wanted cells of each row."""
+    header_line, header = table.header or (0, None)
+    fitting = table.fitting
+    if not fitting and not header:
+        raise DataError(f"{log.name} has separators but no text. Check that it is the right file.")
+    where = log.at(header_line or fitting[0][0])
+    chosen = schema.choose(header, [cells for _, cells in fitting], where)
+    names = [quoted(header[i].strip()) if header else f"column {i + 1}" for i in chosen]
+    uses = [f"{field} from {name}" for field, name in zip(schema.fields, names, strict=False)]
+    kind = _FORMATS.get(table.separator, "CSV") + ("" if header else " with no header")
+    log.describe(f"{kind}; {', '.join(uses)}")
+    if not header:
+        _warn_of_header(fitting, chosen, schema, log)
+    width, needed, first, last = table.width, max(chosen) + 1, chosen[0], chosen[-1]
+    watch_quotes = not table.quoting
+    for line, cells in _split(lines, table.separator, table.quoting, log):
+        if line <= header_line:
+            if line < header_line and _filled(cells):
+                log.skip(line, "line above the header")
+        elif cells == header:
+            log.skip(line, "repeated header")
+        elif len(cells) != width and not _filled(cells):
+            yield line, ()
+        elif len(cells) < needed:
+            log.reject(line, "too few columns")
+        elif len(cells) > width and _filled(cells[width:]):
+            log.reject(line, "too many columns")
+        else:
+            wanted = (cells[first],) if first == last else (cells[first], cells[last])
+            if watch_quotes and ('""' in wanted[0] or '""' in wanted[-1]):
+                watch_quotes = not _warn_of_quotes(line, wanted, log)
+            yield line, wanted
+
+
+def _split(lines: Iterable[str], separator: str, quoting: bool, log: Log) -> Iterator[Row]:
+    if not quoting:
+        for number, line in enumerate(lines, 1):
+            yield number, line.split(separator)
+        return
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
+    ended = (line.replace("\r", " ") + "\n" for line in lines)
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        number = reader.line_num + 1
+        try:
+            for cells in reader:
+                yield number, cells
+                number = reader.line_num + 1
+            return
+        except csv.Error:
+            if reader.line_num > number:
+                raise DataError(
+                    f"{log.at(number)}: a quote opens a cell and is not closed properly. In CSV, "
+                    'put the whole cell in quotes and double those inside: "say ""hi""".'
+                ) from None
+            log.reject(number, "misplaced quote")
+
+
+def _try(head: list[str], separator: str, quoting: bool, schema: Schema) -> Table:
+    rows: list[Row] = []
+    try:
+        for row in _split(head, separator, quoting, Log(Report(), "")):
+            if _filled(row[1]):
+                rows.append(row)
+    except DataError:
+        pass  # the head may end inside a cell; the full pass judges that
+    header = _find_header(rows, schema)
+    body = rows[rows.index(header) + 1 :] if header else rows
+    widths = Counter(len(cells) for _, cells in body if len(cells) > 1)
+    width = min(widths, key=lambda width: (-widths[width], width), default=1)
+    if header:
+        width = len(header[1])
+    elif len(schema.fields) == 1 and widths.total() * 2 <= len(body):
+        width = 1
+    text = "\n".join(head)
+    spaced = text.count(f"{separator} ") > text.count(separator) - len(body) / 2
+    return Table(separator, quoting, header, body, width, spaced)
+
+
+def _find_header(rows: list[Row], schema: Schema) -> Row | None:
+    """The first row, or the one below a title, if it names the columns."""
+    for index, (line, cells) in enumerate(islice(rows, _MAX_TITLE_ROWS + 1)):
+        above = [row for _, row in rows[:index]]
+        alone = len(cells) == 1 and any(len(row) > 1 for _, row in rows[index + 1 : index + 2])
+        if schema.is_header(cells) and not (alone and len(schema.fields) > 1):
+            set_apart = index > 0 and rows[index - 1][0] < line - 1
+            titles = all(
+                _filled(row) < 2 or len(row) != len(cells) or row[0].startswith("#")
+                for row in above
+            )
+            if not above or (len(cells) > 1 and titles) or (set_apart and index < 4):
+                return line, cells
+    return None
+
+
+def _warn_of_header(rows: list[Row], chosen: list[int], schema: Schema, log: Log) -> None:
+    """Point out a first row that is unlike the others in the way that a header would be."""
+    line, first = rows[0]
+    others = [cells for _, cells in rows[1:]]
+    if all(cell.startswith('"') and cell.endswith('"') for _, row in rows for cell in row):
+        log.warn(line, f"every cell is in quotes. {_QUOTES_ARE_TEXT}")
+    if len(others) < 3 or not all(re.fullmatch(r"[\w()-]+( [\w()-]+)?", first[i]) for i in chosen):
+        return
+    if schema.labelled:
+        labels = [row[chosen[0]] for row in others]
+        odd = first[chosen[0]] not in labels and len(set(labels)) < len(labels)
+    else:
+        wordy = [len(row[chosen[-1]].split()) > 2 for row in others[:20]]
+        odd = " " not in first[chosen[-1]] and sum(wordy) >= 0.8 * len(wordy)
+    if odd:
+        names = quoted(",".join(first[i] for i in chosen))
+        log.warn(line, f"this was read as data. If it is a header, add --columns {names}.")
+
+
+_QUOTES_ARE_TEXT = (
+    "Quotes in a TSV are kept as text. If a spreadsheet added them, end the file's name in .csv."
+)
+
+
+def _warn_of_quotes(line: int, cells: Sequence[str], log: Log) -> bool:
+    found = any(map(_SPREADSHEET_CELL.fullmatch, cells))
+    if found:
+        log.warn(line, f"a cell has doubled quotes. {_QUOTES_ARE_TEXT}")
+    return found
+
+
+def _filled(cells: Sequence[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
