@@ -1,6 +1,6 @@
 """Which columns, or JSON keys, hold the fields of a record."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from unicodedata import normalize
 
@@ -23,7 +23,7 @@ _NAMES = {
     ),
     "target": _words(
         "target tgt trg target_text target_sentence reply answer response completion output "
-        "translation pronunciation phonemes phones ipa transcription assistant bot"
+        "translation pronunciation phonemes phones ipa transcription summary assistant bot"
     ),
     "label": _words("label labels class category intent sentiment language lang topic tag target"),
     "text": _words(
@@ -37,12 +37,12 @@ _LANGUAGE_NAMES = _words(
     "deutsch dutch english español français french german hindi italian japanese korean polish "
     "portuguese russian spanish swedish turkish ukrainian"
 )
-_HEADER_WORDS = set(_LANGUAGE_NAMES).union(*_NAMES.values(), _INDEX_NAMES) - {""}
+HEADER_WORDS = set(_LANGUAGE_NAMES).union(*_NAMES.values(), _INDEX_NAMES) - {""}
 
 
 def name_key(name: object) -> str:
     """A header name without the differences that do not matter."""
-    return "_".join(normalize("NFC", str(name)).casefold().replace("-", " ").split())
+    return "_".join(normalize("NFKC", str(name)).casefold().replace("-", " ").split())
 
 
 @dataclass(frozen=True)
@@ -81,18 +81,26 @@ class Schema:
         """Whether a whole line can be a record."""
         return len(self.fields) == 1 and not self.columns
 
-    def is_header(self, cells: Sequence[str]) -> bool:
+    def is_header(self, cells: Sequence[str], below: Iterable[Sequence[str]]) -> bool:
         """Whether this row, found at the top of a table, names the columns."""
         keys = [name_key(cell[:100]) for cell in cells]
         if named := {column for column in self.columns if isinstance(column, str)}:
             return named <= set(keys)
-        known = _HEADER_WORDS.intersection(keys)
-        return (
-            len(known) >= 2
-            or None not in self._by_name(keys)
-            or (len(keys) > 2 and bool(known & _INDEX_NAMES))
-            or (self.labelled and not known.isdisjoint({"text", "label"}))
-        )
+        known = HEADER_WORDS.intersection(keys)
+        if len(known) != 1 or len(keys) < len(self.fields):
+            return len(known) > 1
+        # One familiar word may as well be data, such as the label "text".
+        (word,) = known
+        column = keys.index(word)
+        if any(len(cell.split()) > 2 for cell in cells) or any(
+            row[column : column + 1] == cells[column : column + 1] and row != cells for row in below
+        ):
+            return False
+        if len(self.fields) == 1 and word in _NAMES["text"]:
+            return True
+        if len(keys) > 2 and word in _INDEX_NAMES:
+            return True
+        return "text" in self.fields and word in ("text", "label")
 
     def choose(
         self, names: Sequence[str] | None, rows: Sequence[Sequence[object]], where: str
@@ -103,7 +111,10 @@ class Schema:
         has = f"{where} has {counted(len(shown), 'column')} ("
         has += ", ".join(quoted(cell, 30) for cell in shown[:12]) + ")"
         if self.columns:
-            return [_find(column, keys, len(shown), has) for column in self.columns]
+            present = list(map(name_key, shown))
+            for column in self.columns:
+                _find(column, present, has)  # blame a misspelt name before the lack of a header
+            return [_find(column, keys or [""] * len(shown), has) for column in self.columns]
         found = self._by_name(keys)
         for index in found:
             if index is not None and keys.count(keys[index]) > 1:
@@ -125,7 +136,7 @@ class Schema:
             )
         chosen = [spare.pop(0) if index is None else index for index in found]
         if self.labelled and found == [None, None]:
-            _require_label_first(rows, *chosen, where)
+            _require_label_first(rows, chosen[0], chosen[1], where)
         return chosen
 
     def _by_name(self, keys: list[str]) -> list[int | None]:
@@ -135,8 +146,8 @@ class Schema:
         ]
 
 
-def _find(column: str | int, keys: list[str], width: int, has: str) -> int:
-    if isinstance(column, int) and column <= width:
+def _find(column: str | int, keys: list[str], has: str) -> int:
+    if isinstance(column, int) and column <= len(keys):
         return column - 1
     if isinstance(column, str) and keys.count(column) == 1:
         return keys.index(column)
@@ -163,7 +174,8 @@ def _require_label_first(
     wordy = all(
         len(a.split()) > 2 and len(b.split()) == 1 for a, b in zip(labels, texts, strict=True)
     )
-    if longer and (varied or wordy):
+    only_texts_repeat = len(rows) >= 10 and len(set(labels)) >= 2 * len(set(texts))
+    if (longer and (varied or wordy)) or (varied and only_texts_repeat):
         raise DataError(
             f"{where}: the label is expected before the text, but {quoted(labels[0])} looks like "
             f"a text and {quoted(texts[0])} like its label. Add --columns {text + 1},{label + 1} "

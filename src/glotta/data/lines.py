@@ -74,8 +74,8 @@ def _blocks(path: FilePath | None) -> Iterator[bytes]:
             reason = getattr(error, "strerror", error)
             raise DataError(f"{name[:200]} cannot be opened: {reason}.") from None
         try:
-            stream = raw if raw.isatty() else xopen(raw, "rb", threads=0)
-            read = stream.read if stream is not raw and raw.seekable() else stream.read1  # type: ignore[union-attr]
+            stream: Any = raw if raw.isatty() else xopen(raw, "rb", threads=0)
+            read = stream.read if stream is not raw and raw.seekable() else stream.read1
             while block := read(_BLOCK_BYTES):
                 yield block
         except Exception as error:  # each decompressor has exception types of its own
@@ -100,6 +100,8 @@ def _decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
         try:
             text = decoder.decode(block, final=not block)
         except UnicodeDecodeError as error:
+            if index == 0 and not wide and 0 in block[:1024]:
+                raise DataError(f"{name} holds binary data. Give a text file.") from None
             before = error.object[: error.start]
             ends = line_feeds + before.count(b"\n") or returns + before.count(b"\r")
             raise DataError(

@@ -1,6 +1,6 @@
 """The four kinds of record: pairs, labelled texts, texts and conversations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from unicodedata import normalize
 
 from glotta.data.columns import Columns, Schema
@@ -13,7 +13,8 @@ from glotta.errors import DataError, OptionError
 
 _PAIR = ("source", "target")
 _LABELLED = ("label", "text")
-_BLANK = "blank line"
+_BLANK = "blank"
+_MAX_LABELS_SHOWN = 5
 
 
 def read_pairs(
@@ -73,11 +74,13 @@ def read_labelled(
                     merged.append(f"{quoted(label)} as {quoted(by_spelling[written])}")
             yield by_spelling[written], text
         if merged:
-            more = f" and {len(merged) - 5:,} more" if len(merged) > 5 else ""
+            shown, rest = merged[:_MAX_LABELS_SHOWN], merged[_MAX_LABELS_SHOWN:]
+            more = f" and {len(rest):,} more" if rest else ""
             report.notes.append(
                 "labels that differ only by case, spaces or accent encoding are one label: "
-                f"read {', '.join(merged[:5])}{more}."
+                f"read {', '.join(shown)}{more}."
             )
+        report.warnings += _near_twins(by_key.values())
 
     return Records(produce, "example", _LABELLED, once=origin.once)
 
@@ -124,6 +127,17 @@ def read_conversations(
 def label_key(label: str) -> str:
     """What two labels share if they differ only by case, spacing or accent encoding."""
     return " ".join(normalize("NFC", normalize("NFD", label).casefold()).split())
+
+
+def _near_twins(labels: Iterable[str]) -> list[str]:
+    """Warnings of labels that differ only by a final full stop or the width of their letters."""
+    seen: dict[str, str] = {}
+    warnings = []
+    for label in labels:
+        twin = seen.setdefault(label_key(normalize("NFKC", label)).removesuffix("."), label)
+        if twin != label:
+            warnings.append(f"{quoted(twin)} and {quoted(label)} are read as two labels.")
+    return warnings[:_MAX_LABELS_SHOWN]
 
 
 def _both_fields(

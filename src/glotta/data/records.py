@@ -10,7 +10,7 @@ from typing import IO, Generic, TypeVar
 from glotta.data.report import Report
 from glotta.errors import DataError
 
-T = TypeVar("T", str, tuple[str, str], tuple[str, ...])
+T = TypeVar("T", bound=str | tuple[str, ...], covariant=True)
 
 _CHUNK_RECORDS = 256
 
@@ -31,7 +31,7 @@ class Records(Generic[T]):
         once: bool,
     ) -> None:
         self.report = Report(unit)
-        self._produce: Callable[[Report], Iterator[T]] = produce
+        self._produce = produce
         self._fields = fields
         self._once = once
         self._spool: _Spool[T] | None = None

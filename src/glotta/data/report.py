@@ -36,7 +36,10 @@ class Report:
             lines = [f"{read} {len(files):,} files:", *(f"  {f}" for f in files[:_MAX_FILES_SHOWN])]
             if len(files) > _MAX_FILES_SHOWN:
                 lines.append(f"  and {len(files) - _MAX_FILES_SHOWN:,} more")
-        first = ", ".join(f"{name} {quoted(text)}" for name, text in self.first.items())
+        first = ", ".join(
+            quoted(text) if name == self.unit else f"{name} {quoted(text)}"
+            for name, text in self.first.items()
+        )
         lines.append(f"First {self.unit}: {first}")
         lines += self.skip_lines()
         lines += [f"Note: {note}" for note in self.notes]

@@ -124,4 +124,5 @@ def _cleaned(rows: Iterator[Row], log: Log) -> Iterator[Row]:
 def _is_pipe(path: FilePath) -> bool:
     # /dev/stdin may be a regular file whose position every reader shares.
     name = os.fspath(path)
-    return name == "-" or name.startswith("/dev/") or not os.path.isfile(name)  # noqa: PTH113
+    shared = name == "-" or name.startswith(("/dev/stdin", "/dev/fd/"))
+    return shared or not os.path.isfile(name)  # noqa: PTH113

@@ -5,16 +5,20 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
-from glotta.data.columns import Row, Schema
+from glotta.data.columns import HEADER_WORDS, Row, Schema
 from glotta.data.lines import MAX_LINE_CHARACTERS
 from glotta.data.report import Log, Report, quoted
 from glotta.errors import DataError
 
 _FORMATS = {"\t": "TSV", ";": "CSV with semicolons", ",": "CSV", "|": "CSV with bars"}
 _MAX_TITLE_ROWS = 10
-_SPREADSHEET_CELL = re.compile(r'"[^"]*(?:""[^"]*)+"')
+_NAME = re.compile(r"[\w()-]+( [\w()-]+)?")
+_DOUBLED_QUOTES = re.compile(r'"[^"]*(?:""[^"]*""[^"]*)+"')
+_BROKEN_CELL = re.compile(r'"[^"]*|[^"]*"')
+_QUOTES_ARE_TEXT = (
+    "Quotes in a TSV are kept as text. If a spreadsheet added them, end the file's name in .csv."
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Table:
     header: Row | None
     body: list[Row]
     width: int
+    like_prose: bool  # a space follows the separators, as it does punctuation
 
     @property
     def fitting(self) -> list[Row]:
@@ -42,13 +47,6 @@ class Table:
         widths = [len(cells) for _, cells in self.body]
         return widths.count(self.width) / len(widths) if widths else 1.0
 
-    @property
-    def like_prose(self) -> bool:
-        """Whether the separators are punctuation, which a space follows."""
-        return self.separator != "\t" and self.spaced
-
-    spaced: bool = False
-
 
 def find_table(head: list[str], suffix: str, schema: Schema) -> Table | None:
     """The table that a file's first lines start, if they do."""
@@ -58,24 +56,22 @@ def find_table(head: list[str], suffix: str, schema: Schema) -> Table | None:
     tabs = _try(head, "\t", suffix == ".csv", schema)
     if not tabs.header and (unquoted := _try(head, "\t", True, schema)).header:
         tabs = unquoted  # only a program that quotes every cell quotes a header
-    others = [_try(head, separator, True, schema) for separator in ";,|"]
+    semicolons, commas, bars = (_try(head, separator, True, schema) for separator in ";,|")
+    tables = [table for table in (tabs, semicolons, commas, bars) if table.width > 1]
+    regular = [table for table in tables if table.regularity >= 0.9 and not table.like_prose]
     named = suffix in (".csv", ".tsv")
-    tables = [table for table in (tabs, *others) if table.width > 1]
-    if not named and len(schema.fields) == 1:
-        tables = [t for t in tables if t.regularity >= 0.9 and not t.like_prose] or (
-            tables if schema.columns else []
-        )
+    if schema.plain and not named:
+        tables = regular
     if headed := [table for table in tables if table.header]:
         return max(headed, key=lambda table: table.regularity)
-    if tabs in tables and (suffix != ".csv" or tabs.regularity > 0.5):
+    if tabs in tables and (suffix == ".tsv" or tabs.regularity > 0.5):
         return tabs
-    if suffix != ".csv":
-        tables = [t for t in tables if t.regularity >= 0.9 and not t.like_prose]
-    tables = [table for table in tables if table.regularity >= 0.5]
-    single = tabs if suffix == ".tsv" else others[1]
-    if len(schema.fields) == 1 and single.width == 1 and (named or schema.columns):
+    single = tabs if suffix == ".tsv" else commas
+    if len(schema.fields) == 1 and not regular and single.width == 1 and (named or schema.columns):
         return single
-    return max(tables, key=lambda table: (not table.like_prose, table.regularity), default=None)
+    likely = [table for table in tables if table.regularity >= 0.5] if suffix == ".csv" else regular
+    fallback = tabs if tabs in tables else None
+    return max(likely, key=lambda table: (not table.like_prose, table.regularity), default=fallback)
 
 
 def table_rows(lines: Iterable[str], table: Table, schema: Schema, log: Log) -> Iterator[Row]:
@@ -92,6 +88,8 @@ def table_rows(lines: Iterable[str], table: Table, schema: Schema, log: Log) -> 
     log.describe(f"{kind}; {', '.join(uses)}")
     if not header:
         _warn_of_header(fitting, chosen, schema, log)
+        if all(cell.startswith('"') and cell.endswith('"') for _, row in fitting for cell in row):
+            log.warn(fitting[0][0], f"every cell is in quotes. {_QUOTES_ARE_TEXT}")
     width, needed, first, last = table.width, max(chosen) + 1, chosen[0], chosen[-1]
     watch_quotes = not table.quoting
     for line, cells in _split(lines, table.separator, table.quoting, log):
@@ -102,14 +100,20 @@ def table_rows(lines: Iterable[str], table: Table, schema: Schema, log: Log) -> 
             log.skip(line, "repeated header")
         elif len(cells) != width and not _filled(cells):
             yield line, ()
-        elif len(cells) < needed:
-            log.reject(line, "too few columns")
-        elif len(cells) > width and _filled(cells[width:]):
-            log.reject(line, "too many columns")
+        elif len(cells) < needed or (len(cells) > width and _filled(cells[width:])):
+            log.reject(line, "too few columns" if len(cells) < needed else "too many columns")
+            if watch_quotes and any(map(_BROKEN_CELL.fullmatch, cells)):
+                watch_quotes = False
+                log.warn(
+                    line,
+                    f"a cell in quotes seems to hold a line break or a TAB. {_QUOTES_ARE_TEXT}",
+                )
         else:
             wanted = (cells[first],) if first == last else (cells[first], cells[last])
-            if watch_quotes and ('""' in wanted[0] or '""' in wanted[-1]):
-                watch_quotes = not _warn_of_quotes(line, wanted, log)
+            doubled = watch_quotes and ('""' in wanted[0] or '""' in wanted[-1])
+            if doubled and any(map(_DOUBLED_QUOTES.fullmatch, wanted)):
+                watch_quotes = False
+                log.warn(line, f"a cell has doubled quotes. {_QUOTES_ARE_TEXT}")
             yield line, wanted
 
 
@@ -154,55 +158,48 @@ def _try(head: list[str], separator: str, quoting: bool, schema: Schema) -> Tabl
     elif len(schema.fields) == 1 and widths.total() * 2 <= len(body):
         width = 1
     text = "\n".join(head)
-    spaced = text.count(f"{separator} ") > text.count(separator) - len(body) / 2
+    spaced = (
+        separator != "\t" and text.count(f"{separator} ") > text.count(separator) - len(body) / 2
+    )
     return Table(separator, quoting, header, body, width, spaced)
 
 
 def _find_header(rows: list[Row], schema: Schema) -> Row | None:
     """The first row, or the one below a title, if it names the columns."""
-    for index, (line, cells) in enumerate(islice(rows, _MAX_TITLE_ROWS + 1)):
-        above = [row for _, row in rows[:index]]
-        alone = len(cells) == 1 and any(len(row) > 1 for _, row in rows[index + 1 : index + 2])
-        if schema.is_header(cells) and not (alone and len(schema.fields) > 1):
-            set_apart = index > 0 and rows[index - 1][0] < line - 1
-            titles = all(
-                _filled(row) < 2 or len(row) != len(cells) or row[0].startswith("#")
-                for row in above
-            )
-            if not above or (len(cells) > 1 and titles) or (set_apart and index < 4):
-                return line, cells
+    table = [cells for _, cells in rows]
+    for index, (line, cells) in enumerate(rows[: _MAX_TITLE_ROWS + 1]):
+        above, below = table[:index], table[index + 1 :]
+        if any("\t" in cell for cell in cells) or not schema.is_header(cells, below):
+            continue
+        if not above:
+            return line, cells
+        set_apart = index < 4 and rows[index - 1][0] < line - 1
+        titles = all(
+            _filled(row) < 2 or len(row) != len(cells) or row[0].startswith("#") for row in above
+        )
+        fits = 2 * sum(len(row) == len(cells) for row in below) >= len(below)
+        if len(cells) > 1 and fits and (titles or set_apart):
+            return line, cells
     return None
 
 
 def _warn_of_header(rows: list[Row], chosen: list[int], schema: Schema, log: Log) -> None:
     """Point out a first row that is unlike the others in the way that a header would be."""
     line, first = rows[0]
+    names = [first[index].strip() for index in chosen]
     others = [cells for _, cells in rows[1:]]
-    if all(cell.startswith('"') and cell.endswith('"') for _, row in rows for cell in row):
-        log.warn(line, f"every cell is in quotes. {_QUOTES_ARE_TEXT}")
-    if len(others) < 3 or not all(re.fullmatch(r"[\w()-]+( [\w()-]+)?", first[i]) for i in chosen):
+    if len(others) < 3 or not all(map(_NAME.fullmatch, names)):
         return
     if schema.labelled:
-        labels = [row[chosen[0]] for row in others]
-        odd = first[chosen[0]] not in labels and len(set(labels)) < len(labels)
+        labels = [row[chosen[0]].strip() for row in others]
+        odd = names[0] not in labels and len(set(labels)) < len(labels)
     else:
         wordy = [len(row[chosen[-1]].split()) > 2 for row in others[:20]]
-        odd = " " not in first[chosen[-1]] and sum(wordy) >= 0.8 * len(wordy)
+        odd = " " not in names[-1] and sum(wordy) >= 0.8 * len(wordy)
+        odd = odd or any(name.split()[0].casefold() in HEADER_WORDS for name in names)
     if odd:
-        names = quoted(",".join(first[i] for i in chosen))
-        log.warn(line, f"this was read as data. If it is a header, add --columns {names}.")
-
-
-_QUOTES_ARE_TEXT = (
-    "Quotes in a TSV are kept as text. If a spreadsheet added them, end the file's name in .csv."
-)
-
-
-def _warn_of_quotes(line: int, cells: Sequence[str], log: Log) -> bool:
-    found = any(map(_SPREADSHEET_CELL.fullmatch, cells))
-    if found:
-        log.warn(line, f"a cell has doubled quotes. {_QUOTES_ARE_TEXT}")
-    return found
+        option = f"--columns {quoted(','.join(names))}"
+        log.warn(line, f"this was read as data. If it is a header, add {option}.")
 
 
 def _filled(cells: Sequence[str]) -> int:
