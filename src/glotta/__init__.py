@@ -10,7 +10,23 @@ if TYPE_CHECKING:
     from glotta.errors import GlottaError as GlottaError
     from glotta.errors import ModelError as ModelError
     from glotta.errors import OptionError as OptionError
+    from glotta.evaluation.api import evaluate as evaluate
+    from glotta.models.chatbot import Chatbot as Chatbot
+    from glotta.models.classifier import Classifier as Classifier
+    from glotta.models.classifier_results import Prediction as Prediction
+    from glotta.models.classifier_results import Predictions as Predictions
+    from glotta.models.ensemble import Ensemble as Ensemble
+    from glotta.models.identify import identify as identify
+    from glotta.models.language_model import LanguageModel as LanguageModel
+    from glotta.models.language_model import Suggestion as Suggestion
     from glotta.models.loading import load as load
+    from glotta.models.rescoring import rescore as rescore
+    from glotta.models.seq2seq import Hypothesis as Hypothesis
+    from glotta.models.translator import Translator as Translator
+    from glotta.training.api import train_chatbot as train_chatbot
+    from glotta.training.api import train_lm as train_lm
+    from glotta.training.api import train_translator as train_translator
+    from glotta.training.classifier import train_classifier as train_classifier
 
 # Public names are imported on first use, so that a command pays only for what it needs.
 _HOMES = {
@@ -19,6 +35,22 @@ _HOMES = {
     "ModelError": "errors",
     "OptionError": "errors",
     "load": "models.loading",
+    "evaluate": "evaluation.api",
+    "Chatbot": "models.chatbot",
+    "Classifier": "models.classifier",
+    "Prediction": "models.classifier_results",
+    "Predictions": "models.classifier_results",
+    "identify": "models.identify",
+    "train_classifier": "training.classifier",
+    "Ensemble": "models.ensemble",
+    "LanguageModel": "models.language_model",
+    "Suggestion": "models.language_model",
+    "rescore": "models.rescoring",
+    "Hypothesis": "models.seq2seq",
+    "Translator": "models.translator",
+    "train_chatbot": "training.api",
+    "train_lm": "training.api",
+    "train_translator": "training.api",
 }
 __all__ = list(_HOMES)
 

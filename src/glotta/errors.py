@@ -9,6 +9,17 @@ class DataError(GlottaError, ValueError):
     """Text or a data file cannot be used."""
 
 
+class ItemError(DataError):
+    """One text in a list cannot be used. `index` is its place there."""
+
+    def __init__(self, index: int, problem: str) -> None:
+        super().__init__(index, problem)
+        self.index, self.problem = index, problem
+
+    def __str__(self) -> str:
+        return f"Text {self.index + 1} {self.problem}"
+
+
 class ModelError(GlottaError, ValueError):
     """A model file cannot be read or written, or is of the wrong kind."""
 

@@ -7,6 +7,8 @@ from typing import Annotated
 import typer
 
 import glotta
+from glotta.cli import chat, classify, inspect, predict, translate
+from glotta.cli import train as networks
 from glotta.errors import GlottaError
 from glotta.text.display import printable
 
@@ -20,6 +22,22 @@ app = typer.Typer(
 )
 train = typer.Typer(help="Train a model on your own data.", no_args_is_help=True)
 app.add_typer(train, name="train")
+for trainer in (networks.translator, networks.lm, networks.chatbot):
+    train.command()(trainer)
+train.command("classifier")(classify.train_classifier)
+for command in (
+    classify.identify,
+    classify.classify,
+    translate.translate,
+    predict.suggest,
+    predict.generate,
+    predict.score,
+    chat.chat,
+    translate.rescore,
+    inspect.evaluate,
+    inspect.info,
+):
+    app.command()(command)
 
 
 def _print_version(wanted: bool) -> None:

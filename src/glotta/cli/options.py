@@ -1,7 +1,7 @@
 """Arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -15,6 +15,14 @@ Encoding = Annotated[str, Option(help="The encoding of the input, such as cp1252
 Threads = Annotated[int | None, Option(help="Threads to use.", show_default="all cores")]
 Top = Annotated[int, Option(help="How many answers to give for each text.")]
 Seed = Annotated[int | None, Option(help="Makes the run repeatable.")]
+
+ModelNames = Annotated[
+    list[str],
+    Option("--model", "-m", help="A model file or a built-in name. Repeat it for an ensemble."),
+]
+Beam = Annotated[int | None, Option(help="Hypotheses that the search keeps.")]
+Lm = Annotated[str | None, Option(help="A language model of the target, to guide the search.")]
+LmWeight = Annotated[float | None, Option(help="The weight of --lm.", show_default="0.1")]
 
 DataFiles = Annotated[
     list[Path] | None, Argument(metavar="DATA...", help="Data files, compressed or not.")
@@ -34,3 +42,8 @@ Steps = Annotated[int | None, Option(help="Stop after this many updates.")]
 StartFrom = Annotated[str | None, Option("--from", help="Train this model further.")]
 Resume = Annotated[bool, Option("--resume", help="Continue the interrupted run with this output.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
+
+
+def given(**values: Any) -> dict[str, Any]:
+    """The options that the user has set. The library holds the defaults of the others."""
+    return {name: value for name, value in values.items() if value is not None}

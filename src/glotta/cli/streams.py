@@ -2,11 +2,11 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from glotta.data import read_line_batches
-from glotta.errors import OptionError
+from glotta.errors import DataError, ItemError, OptionError
 from glotta.text.display import printable
 
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -19,6 +19,29 @@ def input_batches(
     if texts and path:
         raise OptionError("Give the text as arguments or with -i, not both.")
     return iter([texts]) if texts else read_line_batches(path, encoding=encoding, size=size)
+
+
+def answer_batches(
+    answer: Callable[[list[str]], None],
+    texts: list[str] | None,
+    path: Path | None,
+    encoding: str,
+    size: int,
+) -> None:
+    """Pass the input to `answer` batch by batch. At a text that it refuses, stop and name it."""
+    done = 0
+    for batch in input_batches(texts, path, encoding, size):
+        try:
+            answer(batch)
+        except ItemError as error:
+            where = "Argument" if texts else f"{path or 'Standard input'}, line"
+            raise DataError(f"{where} {done + error.index + 1} {error.problem}") from error
+        done += len(batch)
+
+
+def write_text(text: str) -> None:
+    """Print a part of a line at once."""
+    print(printable(text) if sys.stdout.isatty() else text, end="", flush=True)
 
 
 def write_lines(lines: Iterable[str]) -> None:

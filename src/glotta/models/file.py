@@ -105,19 +105,25 @@ def write_atomically(path: StrPath, content: bytes) -> None:
             partial.unlink()
 
 
-def check_output(path: StrPath) -> None:
-    """Refuse, before any work is done, a path that cannot or should not take a model."""
+def check_writable(path: StrPath) -> None:
+    """Refuse, before any work is done, a path that `write_atomically` could not write."""
     target = Path(path).resolve()
-    _refuse_special(target, path)
     probe = _partial_path(target)
     try:
+        _refuse_special(target, path)
         probe.touch()
         probe.unlink()
-        occupied = target.exists() and target.stat().st_size > 0
-        if occupied and target.suffix != ".glotta" and not _starts_like_model(target):
-            raise ModelError(f"{path} exists and is not a model. Choose another output path.")
     except OSError as error:
         raise ModelError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+
+
+def check_output(path: StrPath) -> None:
+    """Refuse a path that cannot take a model, or that holds a file of another kind."""
+    check_writable(path)
+    target = Path(path)
+    occupied = target.exists() and target.stat().st_size > 0
+    if occupied and target.suffix != ".glotta" and not _starts_like_model(target):
+        raise ModelError(f"{path} exists and is not a model. Choose another output path.")
 
 
 def _refuse_special(target: Path, shown: StrPath) -> None:

@@ -58,7 +58,8 @@ class Progress:
             sample = Text(printable(self.sample), style="dim", no_wrap=True, overflow="ellipsis")
             self._live.update(Group(bar, Text(), Text(status), sample), refresh=True)
         else:
-            self.say(status if done is None else f"{done:4.0%} {status}")
+            line = status if done is None else f"{done:4.0%} {status}"
+            self.say(f"{line} | {self.sample}" if self.sample else line)
 
 
 def duration(seconds: float) -> str:

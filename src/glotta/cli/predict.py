@@ -1,0 +1,143 @@
+"""`glotta suggest`, `glotta generate` and `glotta score`."""
+
+import sys
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import glotta
+from glotta.cli import options
+from glotta.cli.streams import answer_batches, write_json, write_lines, write_text
+from glotta.cli.translate import load_translator
+from glotta.errors import ItemError, ModelError
+
+if TYPE_CHECKING:
+    from glotta.models.language_model import LanguageModel
+    from glotta.models.translator import Translator
+
+_LINES = 2000
+
+
+def _load(name: str, threads: int | None = None) -> "LanguageModel":
+    from glotta.models.loading import load_as
+
+    return load_as(name, glotta.LanguageModel, threads)
+
+
+def suggest(
+    model: options.ModelName,
+    texts: options.Texts = None,
+    input_path: options.Input = None,
+    top: options.Top = 3,
+    as_json: options.Json = False,
+    encoding: options.Encoding = "utf-8",
+    threads: options.Threads = None,
+) -> None:
+    """Suggest the next word after a final space, or else the rest of the last word."""
+    lm = _load(model, threads)
+
+    def answer(lines: list[str]) -> None:
+        found = lm.suggest(lines, top)
+        found = [each if line else [] for line, each in zip(lines, found, strict=True)]
+        if as_json:
+            write_json({"suggestions": [s._asdict() for s in each]} for each in found)
+        else:
+            write_lines("\t".join(f"{s.word}\t{s.probability:.4f}" for s in each) for each in found)
+
+    answer_batches(answer, texts, input_path, encoding, _LINES)
+
+
+def generate(
+    model: options.ModelName,
+    texts: options.Texts = None,
+    input_path: options.Input = None,
+    seed: options.Seed = None,
+    temperature: Annotated[
+        float | None, Option(help="Lower is safer, and 0 takes the likeliest.", show_default="1")
+    ] = None,
+    top_p: Annotated[
+        float | None, Option(help="Draw from this share of the probability.", show_default="0.9")
+    ] = None,
+    max_tokens: Annotated[
+        int | None, Option(help="Stop after this many tokens.", show_default="200")
+    ] = None,
+    as_json: options.Json = False,
+    encoding: options.Encoding = "utf-8",
+    threads: options.Threads = None,
+) -> None:
+    """Continue each prompt to the end of its line. An empty prompt starts a line afresh."""
+    lm = _load(model, threads)
+    sampling = options.given(seed=seed, temperature=temperature, top_p=top_p, max_tokens=max_tokens)
+
+    def answer(prompts: list[str]) -> None:
+        for prompt in prompts:
+            if as_json:
+                write_json([{"prompt": prompt, "text": lm.generate(prompt, **sampling)}])
+                continue
+            for piece in lm.stream(prompt, **sampling):
+                write_text(piece)
+            write_lines([""])
+
+    no_prompt = not texts and not input_path and sys.stdin.isatty()
+    answer_batches(answer, [""] if no_prompt else texts, input_path, encoding, _LINES)
+
+
+def score(
+    models: options.ModelNames,
+    texts: options.Texts = None,
+    input_path: options.Input = None,
+    as_json: options.Json = False,
+    encoding: options.Encoding = "utf-8",
+    threads: options.Threads = None,
+) -> None:
+    """Print natural-log probabilities, which fall with length.
+
+    A language model scores each line, and adds its perplexity. A translator scores lines of
+    source TAB target.
+    """
+    model = glotta.load(models[0], threads=threads)
+    if len(models) > 1:
+        model = load_translator(models, threads)
+    if model.kind not in ("language model", "translator"):
+        raise ModelError(f"{models[0]} is a {model.kind}. Give a language model or a translator.")
+
+    def answer(lines: list[str]) -> None:
+        if model.kind == "translator":
+            results = _score_pairs(model, lines)
+        else:
+            results = _score_lines(model, lines, by_word=as_json)
+        paired = zip(lines, results, strict=True)
+        if as_json:
+            write_json(found if line.strip() else dict.fromkeys(found) for line, found in paired)
+        else:
+            write_lines(
+                "\t".join(f"{value:.4f}" for value in found.values()) if line.strip() else ""
+                for line, found in paired
+            )
+
+    answer_batches(answer, texts, input_path, encoding, _LINES)
+
+
+def _score_pairs(model: "Translator", lines: list[str]) -> list[dict[str, Any]]:
+    pairs = [line.split("\t") if line.strip() else ["", ""] for line in lines]
+    for index, pair in enumerate(pairs):
+        if len(pair) != 2:
+            raise ItemError(index, "is not a source, one TAB and a target.")
+    sources, targets = zip(*pairs, strict=True)
+    return [{"log_prob": log_prob} for log_prob in model.score(sources, targets)]
+
+
+def _score_lines(lm: "LanguageModel", lines: list[str], by_word: bool) -> list[dict[str, Any]]:
+    from glotta.models.language_model import count_predictions, perplexity_of
+    from glotta.text.tokenizers import tidy
+
+    details = lm.word_scores(lines) if by_word else []
+    totals = [sum(word.log_prob for word in words) for words in details] or lm.score(lines)
+    results: list[dict[str, Any]] = [
+        {"log_prob": total, "perplexity": perplexity_of(total, count_predictions(tidy(line)))}
+        for line, total in zip(lines, totals, strict=True)
+    ]
+    for result, words in zip(results, details, strict=False):
+        result["unknown_words"] = sum(word.unknown for word in words)
+        result["words"] = [word._asdict() for word in words]
+    return results

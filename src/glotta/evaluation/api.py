@@ -1,0 +1,70 @@
+"""One entry point that scores any kind of model."""
+
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from glotta.data import Data, Records, read_conversations, read_labelled, read_pairs, read_texts
+from glotta.errors import OptionError
+from glotta.models.base import Model
+from glotta.models.file import StrPath
+from glotta.models.loading import load_as
+from glotta.text.display import printable
+
+# kind: (module, function, reader). A module is imported when needed, to keep start-up short.
+_KINDS: dict[str, tuple[str, str, Callable[..., Records[Any]]]] = {
+    "translator": ("translation", "evaluate_translator", read_pairs),
+    "language model": (
+        "prediction",
+        "evaluate_language_model",
+        partial(read_texts, keep_empty=True),
+    ),
+    "chatbot": ("conversation", "evaluate_chatbot", read_conversations),
+    "classifier": ("classification", "evaluate_classifier", read_labelled),
+}
+
+
+def evaluate(
+    model: StrPath | Model,
+    data: Data | None = None,
+    *,
+    source: StrPath | None = None,
+    target: StrPath | None = None,
+    columns: str | Sequence[str | int] | None = None,
+    encoding: str = "utf-8",
+    beam: int | None = None,
+    typed_words: int | None = None,
+    report: StrPath | None = None,
+    quiet: bool = True,
+) -> Any:
+    """Score a model on data of the kind that it was trained on, and perhaps write an HTML report.
+
+    The result has the scores as attributes, and a `summary()` that is ready for JSON.
+    """
+    loaded = load_as(model, Model)
+    own = {"translator": ("source", "target", "beam"), "language model": ("typed_words",)}
+    given = {"source": source, "target": target, "beam": beam, "typed_words": typed_words}
+    for name, value in given.items():
+        if value is not None and name not in own.get(loaded.kind, ()):
+            raise OptionError(f"The option {name} does not apply to a {loaded.kind}.")
+    if data is None and loaded.kind != "translator":
+        raise OptionError("Give the data to evaluate on.")
+    if report is not None:
+        from glotta.evaluation.report import check_report, write_report
+
+        check_report(report)
+
+    module, function, read = _KINDS[loaded.kind]
+    score = getattr(import_module(f"glotta.evaluation.{module}"), function)
+    if loaded.kind == "translator":
+        read = partial(read, source=source, target=target)
+    records = read(data, columns=columns, encoding=encoding)
+    options = {name: given[name] for name in ("beam", "typed_words") if given[name] is not None}
+    scores = score(loaded, records, **options)
+    if not quiet:
+        print(*map(printable, records.report.lines()), sep="\n", file=sys.stderr)
+    if report is not None:
+        write_report(report, loaded, scores, records.report.lines())
+    return scores

@@ -1,0 +1,25 @@
+"""The HTML report: one page with no scripts and no outside requests."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from glotta.errors import MissingExtraError, OptionError
+from glotta.models.base import Model
+from glotta.models.file import StrPath, check_writable, write_atomically
+
+
+def check_report(path: StrPath) -> None:
+    """Refuse, before the model is evaluated, a report that could not be written."""
+    if not find_spec("matplotlib"):
+        raise MissingExtraError("A report", "plot")
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise OptionError(f"The report's name must end in .html, which {path} does not.")
+    check_writable(path)
+
+
+def write_report(path: StrPath, model: Model, scores: Any, data_lines: list[str]) -> None:
+    from glotta.evaluation.report import html, sections
+
+    body = sections.all_for(model, scores, data_lines)
+    write_atomically(path, html.page(f"Evaluation of a {model.kind}", body).encode())

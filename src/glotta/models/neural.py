@@ -1,0 +1,70 @@
+"""What the translator, the chatbot and the language model share at inference."""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from glotta.errors import ItemError
+from glotta.models.base import Model
+from glotta.models.codec import Codec
+from glotta.models.file import ModelFile
+from glotta.models.runtime.network import Network
+from glotta.text.tokenizers import UNKNOWN, tidy
+
+R = TypeVar("R")
+
+_BATCH_TOKENS = 8192
+_LEAST_FOR_A_THREAD = 4
+
+
+class NeuralModel(Model):
+    def __init__(self, file: ModelFile, threads: int | None = None) -> None:
+        super().__init__(file, threads)
+        self.codec = Codec.read(file)
+        self.network = Network(file, len(self.codec.source), len(self.codec.target))
+        # Only tokens that training saw in a target come out. The unknown token does only in the
+        # paper's plain network.
+        self.allowed = file.array("allowed", np.bool_, len(self.codec.target)).copy()
+        self.allowed[UNKNOWN] &= bool(file.settings["architecture"]["plain"])
+
+    def _describe(self) -> dict[str, Any]:
+        arrays = self.file.arrays.values()
+        settings = self.file.settings
+        return {
+            "weights": sum(array.size for array in arrays if array.dtype == np.int8),
+            **{name: value for name, value in settings.items() if name != "graphs"},
+        }
+
+    def _in_batches(
+        self, lengths: Sequence[int], size: int, work: Callable[[list[int]], Iterable[R]]
+    ) -> list[R]:
+        """Run `work` on the indexes of items of similar length. Results are in the items' order."""
+        size = min(size, max(_LEAST_FOR_A_THREAD, -(-len(lengths) // self.threads)))
+        order = sorted(range(len(lengths)), key=lengths.__getitem__, reverse=True)
+        batches, start = [], 0
+        while start < len(order):
+            count = max(1, min(size, _BATCH_TOKENS // max(1, lengths[order[start]])))
+            batches.append(order[start : start + count])
+            start += count
+        if len(batches) > 1 and self.threads > 1:
+            with ThreadPoolExecutor(self.threads) as pool:
+                results = list(pool.map(work, batches))
+        else:
+            results = [work(batch) for batch in batches]
+        found = dict(zip(order, (result for batch in results for result in batch), strict=True))
+        return [found[index] for index in range(len(lengths))]
+
+
+def strings(texts: str | Iterable[str]) -> list[str]:
+    """One text or several, as a list."""
+    items = [texts] if isinstance(texts, str) or not isinstance(texts, Iterable) else list(texts)
+    for index, item in enumerate(items):
+        if not isinstance(item, str):
+            raise ItemError(index, f"is {item!r:.40}, not a string.")
+    return items
+
+
+def tidy_all(texts: str | Iterable[str]) -> list[str]:
+    return [tidy(text) for text in strings(texts)]

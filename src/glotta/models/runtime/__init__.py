@@ -1,0 +1,1 @@
+"""Runs a model file's graphs on ONNX Runtime, without torch."""

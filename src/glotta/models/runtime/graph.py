@@ -1,0 +1,154 @@
+"""Turns a graph, as the model file stores it, into ONNX.
+
+A stored graph may use only the operators below, none of which can loop, name a file or choose a
+size. That is what makes a stranger's model safe to open. `training/operators.py` defines them.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypedDict
+
+import numpy as np
+
+from glotta.errors import ModelError
+from glotta.models.file import ModelFile
+from glotta.models.runtime.onnx_writer import ELEMENT_TYPES, OnnxWriter
+from glotta.models.runtime.weights import packed, unpack
+
+MAX_NODES = 2000
+MASKED = -1e9
+_INPUT_TYPES = {"tokens": np.int64, "lengths": np.int32}
+_ELEMENTWISE = {"add", "sub", "mul", "relu", "sigmoid", "tanh"}
+# ONNX's operator for each cell, and torch's gates in ONNX's order.
+_CELLS = {"lstm": ("LSTM", [0, 3, 1, 2]), "gru": ("GRU", [1, 0, 2]), "rnn": ("RNN", [0])}
+
+
+class Graph(TypedDict):
+    """A node is [operator, names of inputs and weights, constants, names of outputs]."""
+
+    inputs: list[str]
+    nodes: list[list[Any]]
+    outputs: list[str]
+
+
+def to_onnx(graph: Graph, file: ModelFile) -> tuple[bytes, list[str]]:
+    """The ONNX model and the names of its outputs."""
+    if len(graph["nodes"]) > MAX_NODES:
+        raise ModelError(f"a graph has more than {MAX_NODES} nodes")
+    writer = OnnxWriter()
+    operators = _Operators(writer, file)
+    values = {name: name for name in graph["inputs"]}
+    for name in values:
+        writer.input(name, _INPUT_TYPES.get(name, np.float32))
+    unused_weights = set(file.arrays)
+    for operator, inputs, constants, outputs in graph["nodes"]:
+        for name in inputs:
+            if name not in values:
+                unused_weights.remove(name)  # used once, so memory follows the size of the file
+        arguments = [values.get(name, name) for name in inputs]
+        results = operators.named(operator)(*arguments, *constants)
+        values.update(zip(outputs, [results] if isinstance(results, str) else results, strict=True))
+    names = [values[name] for name in graph["outputs"]]
+    for name in dict.fromkeys(names):
+        writer.output(name)
+    return writer.model(), names
+
+
+class _Operators:
+    def __init__(self, writer: OnnxWriter, file: ModelFile) -> None:
+        self._file = file
+        self._node, self._nodes, self._constant = writer.node, writer.nodes, writer.constant
+
+    def named(self, operator: str) -> Callable[..., str | list[str]]:
+        if operator in _ELEMENTWISE:
+            return lambda *values: self._node(operator.capitalize(), *values)
+        if operator.startswith("_") or operator == "named":
+            raise ModelError(f"{operator!r} is not an operator")
+        method: Callable[..., str | list[str]] = getattr(self, operator)
+        return method
+
+    def _ints(self, *values: int) -> str:
+        return self._constant(np.array(values, np.int64))
+
+    def _float(self, value: float) -> str:
+        return self._constant(np.float32(value))
+
+    def _vector(self, name: str) -> str:
+        return self._constant(self._file.array(name, np.float32, None))
+
+    def embed(self, tokens: str, table: str, gain: float) -> str:
+        matrix, scale = packed(self._file, table)
+        rows = self._node("Gather", self._constant(matrix), tokens)
+        scales = self._node("Gather", self._constant(scale[:, None] * np.float32(gain)), tokens)
+        return self._node("Mul", self._node("Cast", rows, to=ELEMENT_TYPES["float32"]), scales)
+
+    def add_positions(self, x: str, positions: str, frequencies: str, phases: str) -> str:
+        angles = self._node("Mul", positions, self._vector(frequencies))
+        waves = self._node("Sin", self._node("Add", angles, self._vector(phases)))
+        return self._node("Add", x, waves)
+
+    def linear(self, x: str, weight: str, bias: str) -> str:
+        """An int8 product.
+
+        Each row of `x` has its own scale, so that no answer depends on its batch. Rows take seven
+        bits, because sums of eight-bit products saturate on processors without VNNI.
+        """
+        matrix, scale = packed(self._file, weight)
+        peak = self._node("ReduceMax", self._node("Abs", x), self._ints(-1))
+        peak = self._node("Add", peak, self._float(1e-12))
+        unit, zero = self._float(1 / 63), self._constant(np.uint8(64))
+        rounded = self._node("QuantizeLinear", self._node("Div", x, peak), unit, zero)
+        factors = rounded, self._constant(matrix.T), unit, self._constant(scale), zero
+        product = self._node("com.microsoft.MatMulIntegerToFloat", *factors)
+        return self._node("Add", self._node("Mul", product, peak), self._vector(bias))
+
+    def layer_norm(self, x: str, gain: str, bias: str) -> str:
+        return self._node("LayerNormalization", x, self._vector(gain), self._vector(bias))
+
+    def log_softmax(self, x: str, axis: int) -> str:
+        return self._node("LogSoftmax", x, axis=axis)
+
+    def chunk(self, x: str, count: int, axis: int) -> list[str]:
+        if count > 4:
+            raise ModelError("a cell has more than four gates")
+        return self._nodes(count, "Split", x, axis=axis, num_outputs=count)
+
+    def padding_mask(self, lengths: str, positions: str) -> str:
+        limits = self._node("Cast", lengths, to=ELEMENT_TYPES["float32"])
+        inside = self._node(
+            "Less",
+            self._node("Reshape", positions, self._ints(-1)),
+            self._node("Reshape", limits, self._ints(-1, 1, 1, 1)),
+        )
+        return self._node("Where", inside, self._float(0), self._float(MASKED))
+
+    def split_heads(self, x: str, heads: int, for_keys: bool = False) -> str:
+        split = self._node("Reshape", x, self._ints(0, 0, heads, -1))
+        return self._node("Transpose", split, perm=[0, 2, 3, 1] if for_keys else [0, 2, 1, 3])
+
+    def attend(self, queries: str, keys: str, values: str, mask: str, gain: float) -> list[str]:
+        scores = self._node("Mul", self._node("MatMul", queries, keys), self._float(gain))
+        weights = self._node("Softmax", self._node("Add", scores, mask))
+        return [self._join(self._node("MatMul", weights, values), [0, 2, 1, 3]), weights]
+
+    def read_source(self, x: str, lengths: str, *weights_and_cell: str) -> list[str]:
+        *weights, cell = weights_and_cell
+        operator, order = _CELLS[cell]
+        arrays = [unpack(self._file, name) for name in weights]
+        arrays = [np.concatenate([np.split(a, len(order))[i] for i in order]) for a in arrays]
+        from_input, from_state, input_bias, state_bias = (np.stack(arrays[i::4]) for i in range(4))
+        outputs, *state = self._nodes(
+            3 if cell == "lstm" else 2,
+            operator,
+            self._node("Transpose", x, perm=[1, 0, 2]),
+            *map(self._constant, (from_input, from_state, np.hstack([input_bias, state_bias]))),
+            lengths,
+            hidden_size=from_state.shape[2],
+            direction="bidirectional" if len(from_state) == 2 else "forward",
+            **({"linear_before_reset": 1} if cell == "gru" else {}),
+        )
+        state = [self._node("Unsqueeze", part, self._ints(0)) for part in state]
+        return [self._join(part, [2, 0, 1, 3]) for part in (outputs, *state)]
+
+    def _join(self, x: str, order: list[int]) -> str:
+        """Put four axes in order, then merge the last two."""
+        return self._node("Reshape", self._node("Transpose", x, perm=order), self._ints(0, 0, -1))

@@ -1,0 +1,95 @@
+"""Searching and scoring with an encoder-decoder: the base of the translator and the chatbot."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from glotta.errors import ItemError, ModelError, require_between
+from glotta.models.file import ModelFile
+from glotta.models.neural import NeuralModel
+from glotta.search.beam import Found, beam_search
+from glotta.search.forced import token_log_probs
+from glotta.search.protocol import Decoding
+
+BEAM = 5
+BATCH_SIZE = 64
+MAX_BEAM = 1000
+MAX_TOKENS = 1024  # in a source, and in a target that is scored
+_MAX_OUTPUT_TOKENS = 2048
+_MAX_ROWS = 1024  # hypotheses in a batch
+_MAX_TOKEN_CHARACTERS = 64
+_TOO_LONG = f"is longer than {MAX_TOKENS:,} tokens. Split it into sentences."
+
+Start = Callable[[Sequence[Sequence[int]]], Decoding]
+
+
+class Hypothesis(NamedTuple):
+    """An output, its natural-log probability, and the score that ranks it: that for each token."""
+
+    text: str
+    log_prob: float
+    score: float
+
+
+def within_limit(
+    encode: Callable[[list[str]], list[list[int]]], texts: list[str]
+) -> list[list[int]]:
+    """The encoded texts. One that is too long is refused, a huge one without encoding it."""
+    for index, text in enumerate(texts):
+        if len(text) > MAX_TOKENS * _MAX_TOKEN_CHARACTERS:
+            raise ItemError(index, _TOO_LONG)
+    encoded = encode(texts)
+    for index, tokens in enumerate(encoded):
+        if len(tokens) > MAX_TOKENS + 1:
+            raise ItemError(index, _TOO_LONG)
+    return encoded
+
+
+class Seq2Seq(NeuralModel):
+    def __init__(self, file: ModelFile, threads: int | None = None) -> None:
+        super().__init__(file, threads)
+        limit = file.settings["length_limit"]
+        self._slope, self._slack = float(limit["slope"]), float(limit["slack"])
+        if not (self._slope >= 1 and self._slack >= 0 and self.allowed[1:].any()):
+            raise ModelError("it can put out nothing")
+
+    def _start(self, sources: Sequence[Sequence[int]]) -> Decoding:
+        return self.network.start(sources)
+
+    def _search(
+        self, sources: list[list[int]], beam: int, wanted: int, batch_size: int
+    ) -> list[list[Found]]:
+        require_between("beam", beam, 1, MAX_BEAM)
+        require_between("batch size", batch_size, 1, 1_000_000)
+
+        def search(batch: list[int]) -> list[list[Found]]:
+            chosen = [sources[index] for index in batch]
+            limits = [min(self._slope * len(s) + self._slack, _MAX_OUTPUT_TOKENS) for s in chosen]
+            decoding = self._start(chosen)
+            return beam_search(decoding, np.array(limits, np.int64), self.allowed, beam, wanted)
+
+        size = min(batch_size, max(1, _MAX_ROWS // beam))
+        return self._in_batches([*map(len, sources)], size, search)
+
+    def _log_probs(self, sources: list[list[int]], targets: list[str]) -> list[float]:
+        """The log-probability of each tidy target, given its source."""
+        encoded = within_limit(self.codec.encode_targets, targets)
+
+        def score(batch: list[int]) -> list[float]:
+            decoding = self._start([sources[index] for index in batch])
+            found = token_log_probs(decoding, [encoded[index] for index in batch])
+            return [float(log_probs.sum(dtype=np.float64)) for log_probs in found]
+
+        lengths = [max(len(s), len(t)) for s, t in zip(sources, encoded, strict=True)]
+        totals = self._in_batches(lengths, 4 * BATCH_SIZE, score)
+        spelling = map(self.codec.target.spelling_log_prob, targets)
+        return [total + extra for total, extra in zip(totals, spelling, strict=True)]
+
+    def _hypotheses(self, found: list[Found]) -> list[Hypothesis]:
+        """The distinct texts among a search's results: different tokens can spell the same."""
+        distinct: dict[str, Hypothesis] = {}
+        for tokens, log_prob, score in found:
+            if text := self.codec.target.decode(tokens):
+                distinct.setdefault(text, Hypothesis(text, log_prob, score))
+        return list(distinct.values())

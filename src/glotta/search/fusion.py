@@ -1,0 +1,47 @@
+"""Adds a language model's opinion to a search. The two need not share a vocabulary."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from glotta.search.protocol import Decoding, Floats, Ints, Reader
+from glotta.text.tokenizers import END
+
+
+class Fusion:
+    """A decoding whose hypotheses also score `weight` times their text's log-probability.
+
+    The language model reads the text anew from the start of the word that is being spelt. What
+    the last token changed is charged to every token that can follow it.
+    """
+
+    def __init__(
+        self, decoding: Decoding, count: int, pieces: Sequence[bytes], reader: Reader, weight: float
+    ) -> None:
+        self._decoding, self._pieces, self._reader, self._weight = decoding, pieces, reader, weight
+        # For each row: the word so far, the contexts before and after it, and what it has cost.
+        self._words = [b""] * count
+        self._before = np.repeat(reader.start, count, axis=0)
+        self._after = self._before.copy()
+        self._charged = np.zeros(count, np.float32)
+
+    def advance(self, tokens: Ints, rows: Ints) -> Floats:
+        for row, token in zip(rows.tolist(), tokens.ravel()[rows].tolist(), strict=True):
+            piece = self._pieces[token]
+            if piece.startswith(b" "):
+                self._words[row], self._before[row], self._charged[row] = b"", self._after[row], 0
+            self._words[row] += piece
+        words = [self._words[row].decode(errors="ignore") for row in rows]
+        after, cost = self._reader.extend(self._before[rows], words)
+        log_probs = self._decoding.advance(tokens, rows)
+        log_probs += self._weight * (cost - self._charged[rows])[:, None]
+        log_probs[:, END] += self._weight * self._reader.log_probs(after)[:, END]
+        self._after[rows], self._charged[rows] = after, cost
+        return log_probs
+
+    def select(self, texts: Ints | None, parents: Ints) -> None:
+        self._decoding.select(texts, parents)
+        rows = parents.ravel()
+        self._words = [self._words[row] for row in rows]
+        self._before, self._after = self._before[rows], self._after[rows]
+        self._charged = self._charged[rows]

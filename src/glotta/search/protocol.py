@@ -1,0 +1,47 @@
+"""What the search needs from a network.
+
+Axes: B texts, K hypotheses for each, V vocabulary. A row is a place in the flattened (B, K) grid.
+"""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+Ints = NDArray[np.int64]
+
+
+class Decoding(Protocol):
+    """A batch of texts that grow token by token. It starts with one hypothesis for each text."""
+
+    def advance(self, tokens: Ints, rows: Ints) -> Floats:
+        """Feed tokens (B, K). Return the next token's log-probabilities (len(rows), V)."""
+
+    def select(self, texts: Ints | None, parents: Ints) -> None:
+        """Keep these texts (None: all), whose new hypotheses continue the rows `parents` (B, K)."""
+
+
+class Reader(Protocol):
+    """A language model whose state after a text, its context, is a row of an array."""
+
+    start: Floats  # one row: the beginning of a line
+
+    def feed(self, contexts: Floats, tokens: Ints) -> Floats:
+        """Each context after one more token."""
+
+    def extend(self, contexts: Floats, texts: list[str]) -> tuple[Floats, Floats]:
+        """Each context after a short text, and that text's log-probability."""
+
+    def log_probs(self, contexts: Floats) -> Floats:
+        """The next token's log-probabilities, a row for each context."""
+
+
+def pad(sequences: Sequence[Sequence[int]], multiple: int = 1) -> tuple[Ints, Ints]:
+    """Sequences as the rows of one array, filled up with zeros, and their lengths."""
+    lengths = [len(sequence) for sequence in sequences]
+    padded = np.zeros((len(lengths), -(-max(lengths) // multiple) * multiple), np.int64)
+    for row, sequence in zip(padded, sequences, strict=True):
+        row[: len(sequence)] = sequence
+    return padded, np.array(lengths, np.int64)

@@ -1,0 +1,36 @@
+"""The settings that give a network its shape."""
+
+from dataclasses import dataclass
+
+from glotta.errors import OptionError, require_between
+
+CELLS = ("lstm", "gru", "rnn")
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """With no encoder layers it is a language model.
+
+    `source_vocabulary` is zero where the source shares the target's embeddings. A `plain` network
+    is cells alone, as in Sutskever et al.: no norms, residual paths or tied output layer.
+    """
+
+    target_vocabulary: int
+    source_vocabulary: int = 0
+    width: int = 256
+    depth: int = 1
+    encoder_depth: int = 0
+    feed_forward: int = 0
+    cell: str = "lstm"
+    bidirectional: bool = True
+    attention: bool = False
+    plain: bool = False
+
+    def __post_init__(self) -> None:
+        require_between("width", self.width, 8, 4096)
+        require_between("depth", self.depth, 1, 16)
+        require_between("encoder depth", self.encoder_depth, 0, 32)
+        if self.width % 4:
+            raise OptionError(f"width must be a multiple of 4, not {self.width}.")
+        if self.cell not in CELLS:
+            raise OptionError(f"cell must be one of {', '.join(CELLS)}, not {self.cell!r}.")

@@ -1,0 +1,173 @@
+"""Every default of training, as rules that follow from the data and the budget.
+
+`docs/training.md` gives the reasoning. The constants were tuned on validation data.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from glotta.models.codec import Codec
+from glotta.training.architecture import Architecture
+from glotta.training.budget import Budget
+from glotta.training.corpus import Corpus
+from glotta.training.options import Options
+from glotta.training.recipe import Rates, Recipe
+
+WORDS = 50_000
+PAPER_VOCABULARIES = 160_000, 80_000
+
+# Sizes from small to large: width, encoder layers, decoder layers.
+_Ladder = Sequence[tuple[int, int, int]]
+_SENTENCE_SIZES = [(64, 1, 1), (96, 2, 1), (128, 2, 1), (160, 2, 1), (192, 3, 1), (192, 3, 2)]
+_SYMBOL_SIZES = [(64, 1, 1), (64, 2, 1), (96, 2, 1), (96, 2, 2), (128, 2, 2), (192, 3, 2)]
+_LARGE_SIZES = [(256, 3, 2), (320, 4, 2), (384, 4, 2), (512, 4, 2), (768, 4, 3)]
+_TEXT_SIZES = [(64, 0, 1), (128, 0, 1), (192, 0, 1), (256, 0, 1), (256, 0, 2), (320, 0, 2)]
+_TEXT_SIZES += [(384, 0, 2), (512, 0, 2), (768, 0, 2), (1024, 0, 2)]
+
+_OPEN_ENDED_EPOCHS = 15
+_LEAST_TOKENS = 100_000  # that a run without a budget is expected to read
+_NOMINAL_BATCH = 1500
+_SAMPLED_TOKENS = 384
+_TOKEN_OVERHEAD = 400_000  # what a token costs beside its products, in weights
+
+
+@dataclass(frozen=True)
+class Situation:
+    """All that the rules may look at. `flops` turns time into arithmetic."""
+
+    codec: Codec
+    train: Corpus
+    valid: Corpus
+    budget: Budget
+    flops: float
+    options: Options
+    base: Architecture | None  # the shape of the model that is trained further
+
+    @property
+    def tokens(self) -> int:
+        return len(self.train.targets.tokens)
+
+    @property
+    def tiny(self) -> bool:
+        return self.valid is self.train
+
+    def tokens_read(self, shape: Architecture) -> float:
+        """About how many target tokens a network of this shape gets through."""
+        budget = self.budget
+        cost = _layer_weights(shape) + shape.width * min(shape.target_vocabulary, 1000)
+        limits = [
+            (budget.seconds or math.inf) * self.flops / (6 * (cost + _TOKEN_OVERHEAD)),
+            (budget.epochs or math.inf) * self.tokens,
+            (budget.steps or math.inf) * min(_NOMINAL_BATCH, self.tokens),
+        ]
+        if budget.open_ended or (self.tiny and not (budget.epochs or budget.steps)):
+            limits.append(max(_OPEN_ENDED_EPOCHS * self.tokens, _LEAST_TOKENS))
+        return min(limits)
+
+
+def subword_count(characters: float) -> int:
+    """It depends on the data alone, so that runs on the same data can form an ensemble."""
+    return 500 * round(_within(3.0 * math.sqrt(characters), 1000, 12_000) / 500)
+
+
+def translator_recipe(situation: Situation) -> Recipe:
+    if situation.options.preset or (situation.base and situation.base.plain):
+        return _paper_recipe(situation)
+    symbols = len(situation.codec.target) < 1000 and situation.codec.target.kind != "subword"
+    sizes = (_SYMBOL_SIZES if symbols else _SENTENCE_SIZES) + _LARGE_SIZES
+    recipe = _recipe(situation, _shape(situation, sizes, inner=1))
+    return replace(recipe, label_smoothing=0.0 if situation.tiny else 0.1)
+
+
+def chatbot_recipe(situation: Situation) -> Recipe:
+    recipe = _recipe(situation, _shape(situation, _SENTENCE_SIZES + _LARGE_SIZES, inner=1))
+    return replace(recipe, blank_share=0.1)
+
+
+def language_model_recipe(situation: Situation) -> Recipe:
+    return _recipe(situation, _shape(situation, _TEXT_SIZES, inner=0))
+
+
+def _shape(situation: Situation, sizes: _Ladder, inner: int) -> Architecture:
+    """The largest size that both the budget and the data can fill, then the user's choices."""
+    codec, options = situation.codec, situation.options
+    vocabularies = len(codec.target), 0 if codec.shared else len(codec.source)
+    if situation.base:
+        target, source = vocabularies
+        return replace(situation.base, target_vocabulary=target, source_vocabulary=source)
+
+    def sized(width: int, encoder_depth: int, depth: int) -> Architecture:
+        width = options.width or width
+        encoder_depth = encoder_depth and (options.depth or encoder_depth)
+        shape = Architecture(
+            *vocabularies, width, options.depth or depth, encoder_depth, inner * width
+        )
+        shape = replace(shape, attention=encoder_depth > 0)
+        return replace(shape, **options.given("cell", "bidirectional", "attention"))
+
+    def filled(size: tuple[int, int, int]) -> bool:
+        shape = replace(sized(*size), attention=size[1] > 0)
+        weights = _layer_weights(shape)
+        return situation.tokens_read(shape) >= 3.5 * weights and 10 * situation.tokens >= weights
+
+    return sized(*next(filter(filled, reversed(sizes)), sizes[0]))
+
+
+def _layer_weights(shape: Architecture) -> int:
+    width = shape.width
+    decoder = (8 + 4 * shape.attention) * width + 2 * shape.feed_forward
+    return width * (shape.depth * decoder + shape.encoder_depth * 6 * width)
+
+
+def _recipe(situation: Situation, shape: Architecture) -> Recipe:
+    tokens, options = situation.tokens, situation.options
+    read = situation.tokens_read(shape)
+    batch = _within(_NOMINAL_BATCH * (read / 1.5e6) ** 0.33, 500, 32_000)
+    batch = 64 * round(_within(tokens / 16, 256, batch) / 64)
+    steps, epochs = read / min(batch, tokens), read / tokens
+    dropout = _within(0.08 * math.log(epochs / 2.5), 0.0, 0.1 if situation.tiny else 0.3)
+    rate = options.learning_rate or 0.007 * (128 / max(128, shape.width)) ** 0.5
+    if situation.base and not (options.fresh_weights or options.learning_rate):
+        rate /= 3
+    valid_tokens = round(min(len(situation.valid.targets.tokens), max(8000, read / 100)))
+    # Validation takes a few hundredths of the time, and more where it decides when all is learnt.
+    interval = 5 * valid_tokens / batch
+    if not situation.tiny:
+        interval = max(4 * interval, min(steps / 25, 2000))
+    return Recipe(
+        shape,
+        batch,
+        rate,
+        weight_decay=0.0 if situation.tiny else min(0.3, _within(epochs, 2, 40) / (rate * steps)),
+        dropout=Rates(dropout if options.dropout is None else options.dropout),
+        warm_up_steps=10 if situation.tiny else 40,
+        sampled_tokens=_SAMPLED_TOKENS if shape.target_vocabulary > 2000 else 0,
+        validate_every=round(max(25, interval)),
+        valid_tokens=valid_tokens,
+    )
+
+
+def _paper_recipe(situation: Situation) -> Recipe:
+    """Sutskever et al.: four layers of 1,000 cells, 128 pairs a batch, and SGD at 0.7."""
+    options, codec = situation.options, situation.codec
+    depth = options.depth or 4
+    shape = Architecture(
+        len(codec.target), len(codec.source), 1000, depth, depth, bidirectional=False, plain=True
+    )
+    shape = replace(shape, **options.given("width", "cell", "bidirectional", "attention"))
+    if situation.base:
+        shape = _shape(situation, [], inner=0)
+    pairs = len(situation.train.targets)
+    return Recipe(
+        shape,
+        round(128 * situation.tokens / pairs),
+        options.learning_rate or 0.7,
+        optimizer="sgd",
+        dropout=Rates(options.dropout or 0.0),
+        validate_every=round(_within(pairs / 256, 25, 5000)),
+    )
+
+
+def _within(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)

@@ -1,0 +1,95 @@
+"""Where training runs: the device, its fastest number type, and the worker threads."""
+
+import ctypes
+import os
+import platform
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Self, TypeVar
+
+import torch
+
+from glotta.errors import OptionError
+from glotta.threads import thread_count
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # glibc's mallopt parameters
+_TOKENS_A_WORKER = 256
+
+
+@dataclass(frozen=True)
+class Hardware:
+    device: str
+    dtype: torch.dtype
+    threads: int
+
+    @classmethod
+    def choose(cls, device: str, threads: int | None) -> Self:
+        if device not in ("auto", "cpu", "cuda"):
+            raise OptionError(f"device must be auto, cpu or cuda, not {device!r}.")
+        if device != "cpu" and torch.cuda.is_available():
+            half = torch.cuda.is_bf16_supported(including_emulation=False)
+            return cls("cuda", torch.bfloat16 if half else torch.float32, 1)
+        if device == "cuda":
+            raise OptionError("torch finds no CUDA device here. Use --device cpu.")
+        half = (
+            torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        )
+        return cls("cpu", torch.bfloat16 if half else torch.float32, thread_count(threads))
+
+    @property
+    def flops(self) -> float:
+        """A rough rate of useful arithmetic. It only sizes the network, which is forgiving."""
+        if self.device == "cuda":
+            return 5e12
+        return float((2.5e11 if self.dtype == torch.bfloat16 else 7e10) * self.threads**0.85)
+
+    def __str__(self) -> str:
+        place = "the GPU" if self.device == "cuda" else f"{self.threads} CPU thread(s)"
+        return f"{place} in {str(self.dtype).removeprefix('torch.')}"
+
+
+class Workers:
+    """Threads that each take a share of a batch.
+
+    They sleep while they wait. torch's own threads spin at every operation instead, which scales
+    poorly on small products and collapses beside a busy process.
+    """
+
+    def __init__(self, count: int, pool: ThreadPoolExecutor) -> None:
+        self.count = count
+        self._pool = pool
+
+    def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        others = [self._pool.submit(function, item) for item in items[1:]]
+        return [function(item) for item in items[:1]] + [other.result() for other in others]
+
+
+@contextmanager
+def workers_for(hardware: Hardware, batch_tokens: int) -> Iterator[Workers]:
+    """Workers, with torch's thread count set to suit them until the block ends."""
+    if platform.libc_ver()[0] == "glibc":
+        # Keep freed memory: fresh pages for every large result halve a product's speed.
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_MMAP_MAX, 0)
+        libc.mallopt(_TRIM_THRESHOLD, 2**30)
+    # oneDNN builds a kernel for each shape, and batches have more shapes than it keeps by default.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
+    count = max(1, min(hardware.threads, batch_tokens // _TOKENS_A_WORKER))
+    earlier = torch.get_num_threads()
+    torch.set_num_threads(hardware.threads // count)
+    try:
+        with ThreadPoolExecutor(max(1, count - 1)) as pool:
+            yield Workers(count, pool)
+    finally:
+        torch.set_num_threads(earlier)
+
+
+def shares(count: int, parts: int) -> list[slice]:
+    """`range(count)` cut into at most `parts` slices, none of them empty."""
+    parts = min(parts, count)
+    return [slice(count * part // parts, count * (part + 1) // parts) for part in range(parts)]

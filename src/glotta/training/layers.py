@@ -1,0 +1,109 @@
+"""The layers of the network. Axes: B texts, T or S tokens, K hypotheses, W width."""
+
+import math
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear
+
+from glotta.training import operators
+from glotta.training.noise import Noise
+
+HEADS = 4
+_GATES = {"lstm": 4, "gru": 3, "rnn": 1}
+
+
+class Norm(nn.LayerNorm):
+    def forward(self, x: Tensor) -> Tensor:
+        return operators.layer_norm(x, self.weight, self.bias)
+
+
+class Positions(nn.Module):
+    """Sinusoids that tell attention where a token stands."""
+
+    frequencies: Tensor
+    phases: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        index = torch.arange(width)
+        self.register_buffer("frequencies", 1000.0 ** (-(index // 2) * 2 / width))
+        self.register_buffer("phases", index % 2 * (math.pi / 2))
+
+    def forward(self, x: Tensor, positions: Tensor) -> Tensor:
+        return operators.add_positions(x, positions, self.frequencies, self.phases)
+
+
+class Recurrent(nn.Module):
+    """One layer of cells. Two directions have half the width each.
+
+    Gates are in torch's order: input, forget, candidate, output; or reset, update, candidate.
+    """
+
+    def __init__(self, cell: str, width: int, directions: int = 1) -> None:
+        super().__init__()
+        self.cell = cell
+        size = width // directions
+        gates = _GATES[cell] * size
+        shapes = [(gates, width), (gates, size), (gates,), (gates,)] * directions
+        self.weights = nn.ParameterList(
+            torch.empty(shape).uniform_(-(size**-0.5), size**-0.5) for shape in shapes
+        )
+
+    def read(self, x: Tensor, lengths: Tensor) -> tuple[Tensor, list[Tensor]]:
+        """Read padded rows (B, S, W) from a blank state."""
+        outputs, *state = operators.read_source(x, lengths, *self.weights, self.cell)
+        return outputs, state
+
+    def run(self, x: Tensor, state: Sequence[Tensor], noise: Noise) -> tuple[Tensor, list[Tensor]]:
+        """Continue from `state` over whole sequences (B, T, W)."""
+        from_input, from_state, *biases = self.weights
+        weights = [from_input, noise.weights(from_state), *biases]
+        return operators.run_cells(self.cell, x, state, weights)
+
+    def step(self, x: Tensor, state: Sequence[Tensor]) -> tuple[Tensor, list[Tensor]]:
+        """Take one step for each hypothesis (B, K, W)."""
+        from_input, from_state, input_bias, state_bias = self.weights
+        new, old = linear(x, from_input, input_bias), linear(state[0], from_state, state_bias)
+        if self.cell == "lstm":
+            enter, forget, candidate, leave = (new + old).chunk(4, -1)
+            memory = forget.sigmoid() * state[1] + enter.sigmoid() * candidate.tanh()
+            hidden = leave.sigmoid() * memory.tanh()
+            return hidden, [hidden, memory]
+        if self.cell == "gru":
+            (new_reset, new_update, new), (reset, update, old) = new.chunk(3, -1), old.chunk(3, -1)
+            candidate = (new + (new_reset + reset).sigmoid() * old).tanh()
+            hidden = candidate + (new_update + update).sigmoid() * (state[0] - candidate)
+        else:
+            hidden = (new + old).tanh()
+        return hidden, [hidden]
+
+
+class Attention(nn.Module):
+    """Several heads that look from the decoder at the source."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.norm = Norm(width)
+        self.query, self.key, self.value, self.output = (nn.Linear(width, width) for _ in range(4))
+        self.gain = (width // HEADS) ** -0.5
+
+    def remember(self, source: Tensor) -> list[Tensor]:
+        """The keys and values of an encoded source (B, S, W)."""
+        keys = operators.split_heads(self.key(source), HEADS, True)
+        return [keys, operators.split_heads(self.value(source), HEADS)]
+
+    def forward(self, x: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
+        queries = operators.split_heads(self.query(self.norm(x)), HEADS)
+        context, weights = operators.attend(queries, keys, values, mask, self.gain)
+        return self.output(context), weights
+
+
+def feed_forward(width: int, inner: int) -> nn.Module:
+    return nn.Sequential(Norm(width), nn.Linear(width, inner), Relu(), nn.Linear(inner, width))
+
+
+class Relu(nn.Module):
+    def forward(self, x: Tensor) -> Tensor:
+        return x.relu()

@@ -1,0 +1,148 @@
+"""One step of learning, and one look at the validation data, shared out among the workers."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding, linear
+
+from glotta.search.protocol import Ints
+from glotta.text.tokenizers import END
+from glotta.training.batches import PADDING, Batch
+from glotta.training.hardware import Hardware, Workers, shares
+from glotta.training.loss import Candidates, Sampler, cross_entropy
+from glotta.training.network import Network, positions_of
+from glotta.training.noise import SILENCE, Noise
+from glotta.training.optimizer import Optimizer
+from glotta.training.recipe import Recipe
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The loss for each token, and the share of tokens that were not the network's first choice."""
+
+    loss: float
+    error: float
+    tokens: int
+
+
+class Learner:
+    def __init__(
+        self, network: Network, recipe: Recipe, counts: Ints, hardware: Hardware, workers: Workers
+    ) -> None:
+        self.optimizer = Optimizer(network, recipe, hardware, workers)
+        self.state: Tensor | None = None  # (parts, B, 1, W), where running text left off
+        self._network = self.optimizer.network
+        self._recipe, self._device, self._workers = recipe, hardware.device, workers
+        self._sampler = Sampler(counts, recipe.sampled_tokens) if recipe.sampled_tokens else None
+
+    def learn(self, batch: Batch, rate: float, seed: int, step: int) -> float | None:
+        """Take a step. Return the batch's loss for each token, or None if it was not finite."""
+        generator = np.random.default_rng([seed, 1, step])
+        noise_seed = int(generator.integers(2**31))
+        candidates = self._sampler.draw(batch.targets, generator) if self._sampler else None
+        work = partial(self._gradient, batch, candidates, noise_seed)
+        results = self._workers.map(work, shares(len(batch.inputs), self._workers.count))
+        losses, gradients, states = zip(*results, strict=True)
+        # Sutskever et al. average over sequences, and everyone since over tokens.
+        divisor = len(batch.inputs) if self._recipe.optimizer == "sgd" else batch.tokens
+        updated = self.optimizer.update(gradients, divisor, rate, step)
+        if batch.sources is None:
+            self.state = torch.cat(states, 1).nan_to_num()
+        return float(sum(losses)) / batch.tokens if updated else None
+
+    @torch.no_grad()
+    def validate(self, batches: Iterable[Batch]) -> Validation:
+        """Measure the network with the full softmax and no noise."""
+        state = None
+        loss = errors = tokens = 0.0
+        for batch in batches:
+            rows = shares(len(batch.inputs), self._workers.count)
+            results = self._workers.map(partial(self._measure, batch, state), rows)
+            losses, mistakes, states = zip(*results, strict=True)
+            state = torch.cat(states, 1)
+            loss, errors, tokens = loss + sum(losses), errors + sum(mistakes), tokens + batch.tokens
+        return Validation(loss / tokens, errors / tokens, int(tokens))
+
+    @torch.no_grad()
+    def continuation(self, source: list[int] | None, limit: int) -> list[int]:
+        """The likeliest token at each step, as a sample for the progress display."""
+        network = self._network
+        state: list[Tensor] = network.blank_state(1)
+        memory: list[Tensor] = []
+        if source:
+            sources = self._tensor(np.array([source]))
+            lengths = torch.tensor([len(source)])
+            state, memory = network.encode(sources, lengths, positions_of(sources))
+        token, tokens = self._tensor(np.array([[END]])), []
+        for position in positions_of(token.expand(1, limit)):
+            hidden, state, _ = network.step(token, position, state, memory)
+            token = network.predict(hidden).argmax(-1)
+            if token == END:
+                break
+            tokens.append(int(token))
+        return tokens
+
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self._device, non_blocking=True)
+
+    def _read(
+        self, batch: Batch, rows: slice, earlier: Tensor | None, noise: Noise
+    ) -> tuple[Tensor, Tensor]:
+        """Hidden vectors (B * T, W) for some rows of a batch, and their last state."""
+        inputs = self._tensor(batch.inputs[rows])
+        memory: list[Tensor] = []
+        if batch.sources is not None and batch.source_lengths is not None:
+            sources = self._tensor(batch.sources[rows])
+            lengths = torch.from_numpy(batch.source_lengths[rows])
+            state, memory = self._network.encode(sources, lengths, positions_of(sources), noise)
+        else:
+            state = self._network.blank_state(len(inputs))
+            carried = max(0, min(batch.carried, rows.stop) - rows.start)
+            for part, old in zip(state, () if earlier is None else earlier, strict=False):
+                part[:carried] = old[rows.start : rows.start + carried]
+        hidden, state = self._network.read(inputs, state, memory, noise)
+        return noise.units(hidden).flatten(0, 1), torch.stack(state).detach()
+
+    @torch.enable_grad()
+    def _gradient(
+        self, batch: Batch, candidates: Candidates | None, seed: int, rows: slice
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        noise = Noise(self._recipe.dropout, seed, rows, len(batch.inputs), self._device)
+        hidden, state = self._read(batch, rows, self.state, noise)
+        weight: Tensor = self._network.output_weight
+        bias: Tensor = self._network.output_bias
+        targets = batch.targets[rows].ravel()
+        real, targets = self._tensor(targets != PADDING), np.maximum(targets, 0)
+        if candidates:
+            tokens, targets = (
+                self._tensor(candidates.tokens),
+                np.maximum(candidates.places[targets], 0),
+            )
+            weight = embedding(tokens, weight)
+            bias = (bias[tokens] + self._tensor(candidates.corrections)).to(bias.dtype)
+        logits = linear(hidden, weight, bias)
+        loss, slope = cross_entropy(
+            logits,
+            self._tensor(targets),
+            real,
+            self._recipe.label_smoothing,
+            candidates.count if candidates else len(bias),
+        )
+        gradients = torch.autograd.grad(logits, self.optimizer.parameters, slope)
+        return loss, torch.cat([gradient.flatten() for gradient in gradients]), state
+
+    @torch.no_grad()
+    def _measure(
+        self, batch: Batch, earlier: Tensor | None, rows: slice
+    ) -> tuple[float, int, Tensor]:
+        hidden, state = self._read(batch, rows, earlier, SILENCE)
+        targets = self._tensor(batch.targets[rows].ravel())
+        log_probs = self._network.predict(hidden)
+        chosen = log_probs.gather(1, targets.clamp_min(0)[:, None])[:, 0]
+        real = targets != PADDING
+        mistakes = (chosen < log_probs.amax(1))[real].sum()
+        return -float(chosen[real].float().sum()), int(mistakes), state

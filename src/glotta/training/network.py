@@ -1,0 +1,155 @@
+"""The one network: a recurrent decoder, with or without an encoder and attention.
+
+The decoder has no input feeding, so each of its layers reads a whole target in one fused call.
+
+Axes: B texts, S source tokens, T target tokens, K hypotheses, W width, V target vocabulary.
+State is a flat list of (B, K, W), layer by layer. Memory is the padding mask, then each layer's
+keys and values; it is empty without attention.
+"""
+
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import linear
+
+from glotta.search.protocol import Ints
+from glotta.training import operators
+from glotta.training.architecture import Architecture
+from glotta.training.layers import Attention, Norm, Positions, Recurrent, feed_forward
+from glotta.training.noise import SILENCE, Noise
+
+Recur = Callable[[Recurrent, Tensor, Sequence[Tensor]], tuple[Tensor, list[Tensor]]]
+
+
+class _Layer(nn.Module):
+    def __init__(self, shape: Architecture, directions: int, attention: bool, inner: int) -> None:
+        super().__init__()
+        self.plain = shape.plain
+        self.norm = nn.Identity() if shape.plain else Norm(shape.width)
+        self.cells = Recurrent(shape.cell, shape.width, directions)
+        self.attention = Attention(shape.width) if attention else None
+        self.feed_forward = feed_forward(shape.width, inner) if inner else None
+
+    def join(self, x: Tensor, outputs: Tensor, noise: Noise) -> Tensor:
+        return noise.units(outputs) if self.plain else x + noise.units(outputs)
+
+    def finish(self, x: Tensor, noise: Noise) -> Tensor:
+        return x + noise.units(self.feed_forward(x)) if self.feed_forward else x
+
+
+class Network(nn.Module):
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.shape = shape
+        width, directions = shape.width, 1 + shape.bidirectional
+
+        def table(size: int) -> nn.Parameter:
+            return nn.Parameter(torch.randn(size, width) * width**-0.5 * 0.5)
+
+        self.target_table = table(shape.target_vocabulary)
+        self.source_table = table(shape.source_vocabulary) if shape.source_vocabulary else None
+        self.output_table = table(shape.target_vocabulary) if shape.plain else None
+        self.output_bias = nn.Parameter(torch.zeros(shape.target_vocabulary))
+        self.positions = Positions(width) if shape.attention and not shape.plain else None
+        self.encoder: Sequence[_Layer] = nn.ModuleList(  # type: ignore[assignment]
+            _Layer(shape, directions, False, 0) for _ in range(shape.encoder_depth)
+        )
+        self.decoder: Sequence[_Layer] = nn.ModuleList(  # type: ignore[assignment]
+            _Layer(shape, 1, shape.attention, shape.feed_forward) for _ in range(shape.depth)
+        )
+        self.encoder_norm = Norm(width) if self.positions else nn.Identity()
+        self.projection = nn.Sequential(
+            *() if shape.plain else (Norm(width), nn.Linear(width, width))
+        )
+
+    @torch.no_grad()
+    def initialise(self, target_counts: Ints) -> None:
+        """Start as the paper does if plain, else by predicting each token's frequency."""
+        if self.shape.plain:
+            for parameter in self.parameters():
+                parameter.uniform_(-0.08, 0.08)
+        else:
+            log_counts = torch.from_numpy(target_counts + 0.1).log()
+            self.output_bias.copy_(log_counts - log_counts.median())
+
+    @property
+    def output_weight(self) -> Tensor:
+        return self.target_table if self.output_table is None else self.output_table
+
+    def blank_state(self, rows: int) -> list[Tensor]:
+        parts = self.shape.depth * (1 + (self.shape.cell == "lstm"))
+        return [self.output_bias.new_zeros(rows, 1, self.shape.width) for _ in range(parts)]
+
+    def encode(
+        self, source: Tensor, lengths: Tensor, positions: Tensor, noise: Noise = SILENCE
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        """From padded sources (B, S) to the decoder's first state and its memory."""
+        table = self.target_table if self.source_table is None else self.source_table
+        x = self._embed(noise.tokens(source), table, positions, noise)
+        last_states = []
+        for layer in self.encoder:
+            outputs, state = layer.cells.read(layer.norm(x), lengths)
+            x = layer.finish(layer.join(x, outputs, noise), noise)
+            last_states.append(state)
+        state = [
+            part for i in range(-self.shape.depth, 0) for part in last_states[i % len(last_states)]
+        ]
+        if not self.shape.attention:
+            return state, []
+        x = self.encoder_norm(x)
+        remembered = [p for d in self.decoder if d.attention for p in d.attention.remember(x)]
+        return state, [operators.padding_mask(lengths, positions), *remembered]
+
+    def read(
+        self, tokens: Tensor, state: list[Tensor], memory: list[Tensor], noise: Noise = SILENCE
+    ) -> tuple[Tensor, list[Tensor]]:
+        """Read whole targets (B, T). Return the hidden vectors (B, T, W) and the last state."""
+        positions = positions_of(tokens)
+        hidden, state, _ = self._decode(
+            tokens, positions, state, memory, lambda cells, x, old: cells.run(x, old, noise), noise
+        )
+        return hidden, state
+
+    def step(
+        self, tokens: Tensor, position: Tensor, state: list[Tensor], memory: list[Tensor]
+    ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
+        """Read one token (B, K). Return hidden vectors, state and the last attention, if any."""
+        return self._decode(tokens, position, state, memory, Recurrent.step, SILENCE)
+
+    def predict(self, hidden: Tensor) -> Tensor:
+        """From hidden vectors (..., W) to the next token's log-probabilities (..., V)."""
+        return linear(hidden, self.output_weight, self.output_bias).log_softmax(-1)
+
+    def _embed(self, tokens: Tensor, table: Tensor, positions: Tensor, noise: Noise) -> Tensor:
+        x = operators.embed(tokens, table, 1.0 if self.shape.plain else self.shape.width**0.5)
+        return noise.units(self.positions(x, positions) if self.positions else x)
+
+    def _decode(
+        self,
+        tokens: Tensor,
+        positions: Tensor,
+        state: list[Tensor],
+        memory: list[Tensor],
+        recur: Recur,
+        noise: Noise,
+    ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
+        x = self._embed(tokens, self.target_table, positions, noise)
+        parts = len(state) // self.shape.depth
+        new_state: list[Tensor] = []
+        attention = []
+        for i, layer in enumerate(self.decoder):
+            outputs, last = recur(layer.cells, layer.norm(x), state[i * parts : (i + 1) * parts])
+            new_state += last
+            # A path around the first cells would make the network echo its input token.
+            x = layer.join(x, outputs, noise) if i else noise.units(outputs)
+            if layer.attention:
+                context, *attention = layer.attention(x, *memory[2 * i + 1 : 2 * i + 3], memory[0])
+                x = x + noise.units(context)
+            x = layer.finish(x, noise)
+        return self.projection(x), new_state, attention
+
+
+def positions_of(tokens: Tensor) -> Tensor:
+    """The positions (T, 1) of tokens (B, T)."""
+    return torch.arange(tokens.shape[1], dtype=torch.float32, device=tokens.device)[:, None]

@@ -1,0 +1,37 @@
+"""Everything that decides how a network is trained, apart from the data and the budget."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+from glotta.training.architecture import Architecture
+
+
+@dataclass(frozen=True)
+class Rates:
+    """The share that dropout takes: of units, of recurrent weights, and of source tokens."""
+
+    units: float = 0.0
+    weights: float = 0.0
+    tokens: float = 0.0
+
+
+@dataclass(frozen=True)
+class Recipe:
+    architecture: Architecture
+    batch_tokens: int
+    learning_rate: float
+    optimizer: Literal["muon", "adamw", "sgd"] = "muon"
+    weight_decay: float = 0.0
+    dropout: Rates = field(default_factory=Rates)
+    label_smoothing: float = 0.0
+    sampled_tokens: int = 0  # zero: the full softmax
+    blank_share: float = 0.0  # of sources that are left out
+    warm_up_steps: int = 40
+    validate_every: int = 100  # steps
+    valid_tokens: int = 20_000  # at most this many are looked at
+    most_epochs: int | None = None  # under a time budget: more would only overfit
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        architecture, dropout = Architecture(**fields["architecture"]), Rates(**fields["dropout"])
+        return replace(cls(**fields), architecture=architecture, dropout=dropout)

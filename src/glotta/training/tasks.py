@@ -1,0 +1,144 @@
+"""What differs between training a translator, a chatbot and a language model."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from glotta.models.chatbot import CONTEXT_TURNS, Chatbot, encode_contexts
+from glotta.models.codec import Case, Codec
+from glotta.models.language_model import LanguageModel
+from glotta.models.neural import NeuralModel
+from glotta.models.translator import Translator
+from glotta.text.tokenizer_choice import choose_tokenizer, has_closed_vocabulary
+from glotta.text.tokenizers import TOKENIZERS, tidy
+from glotta.training import defaults
+from glotta.training.corpus import Corpus
+from glotta.training.options import Options
+from glotta.training.survey import Record, Survey
+
+Tokens = list[list[int]]
+
+_ANY_NUMBER = 1_000_000
+
+
+class Task:
+    """A translator's training, which the other two tasks vary."""
+
+    model: ClassVar[type[NeuralModel]] = Translator
+    # The loss starts to rise from overconfidence while translations still improve.
+    judged_by = "valid_error"
+    least_to_hold_out = 250  # distinct sources
+    longest: int | None = 512  # tokens on a side
+    recipe = staticmethod(defaults.translator_recipe)
+
+    def sides(self, records: Sequence[Record]) -> tuple[list[str], list[str]]:
+        """The tidy texts that each side's tokenizer learns from."""
+        return [tidy(source) for source, _ in records], [tidy(target) for _, target in records]
+
+    def codec(self, survey: Survey, options: Options) -> Codec:
+        sources, targets = self.sides(survey.sample)
+        paper = options.preset == "sutskever"
+        reverse = paper if options.reverse_source is None else options.reverse_source
+        case = _case_of(sources)
+        kinds = [
+            options.tokenizer or ("word" if paper else choose_tokenizer(texts))
+            for texts in (sources, targets)
+        ]
+        characters = sum(map(len, targets)) * survey.count / len(survey.sample)
+        subwords = defaults.subword_count(characters)
+        words = defaults.PAPER_VOCABULARIES if paper else (defaults.WORDS, defaults.WORDS)
+        sizes = [
+            options.vocabulary or {"subword": subwords, "word": cap, "char": _ANY_NUMBER}[kind]
+            for kind, cap in zip(kinds, words, strict=True)
+        ]
+        if kinds == ["subword", "subword"] and not paper:
+            source = target = TOKENIZERS["subword"].learn(sources + targets, sizes[1])
+        else:
+            source = TOKENIZERS[kinds[0]].learn(sources, sizes[0])
+            target = TOKENIZERS[kinds[1]].learn(targets, sizes[1])
+        return Codec(source, target, case, reverse)
+
+    def extended(self, codec: Codec, survey: Survey) -> Codec:
+        """An earlier model's codec, with what the new data needs added."""
+        sources, targets = self.sides(survey.sample)
+        sources = [codec.fold(source) for source in sources]
+        if codec.shared:
+            source = target = codec.target.extended(sources + targets)
+        else:
+            source, target = codec.source.extended(sources), codec.target.extended(targets)
+        return Codec(source, target, codec.case, codec.reverse_source)
+
+    def examples(self, codec: Codec, records: Sequence[Record]) -> tuple[Tokens, Tokens]:
+        sources, targets = self.sides(records)
+        return codec.encode_sources(sources), codec.encode_targets(targets)
+
+    def settings(self, train: Corpus, survey: Survey) -> dict[str, Any]:
+        """Output may be `slope` tokens for each source token, and `slack` more."""
+        some = np.arange(0, len(train.targets), len(train.targets) // 100_000 + 1)
+        source, target = train.sources.lengths(some), train.targets.lengths(some)
+        slope = max(1.5, 1.5 * float(target.sum() / source.sum()))
+        slack = max(0.0, float((target - slope * source).max())) + 8
+        return {"length_limit": {"slope": slope, "slack": slack}}
+
+
+class ChatbotTask(Task):
+    model = Chatbot
+    judged_by = "valid_loss"
+    least_to_hold_out = 3000  # a small bot must learn every answer that it is given
+    recipe = staticmethod(defaults.chatbot_recipe)
+
+    def sides(self, records: Sequence[Record]) -> tuple[list[str], list[str]]:
+        prompts = [tidy(turn) for record in records for turn in record[:-1]]
+        return prompts, [tidy(turn) for record in records for turn in record[1:]]
+
+    def codec(self, survey: Survey, options: Options) -> Codec:
+        prompts, replies = self.sides(survey.sample)
+        texts = [prompt.lower() for prompt in prompts] + replies
+        kind = options.tokenizer or "subword"
+        size = defaults.subword_count(sum(map(len, replies)) * survey.count / len(survey.sample))
+        size = options.vocabulary or (size if kind == "subword" else defaults.WORDS)
+        tokenizer = TOKENIZERS[kind].learn(texts, size)
+        return Codec(tokenizer, tokenizer, "lower", bool(options.reverse_source))
+
+    def examples(self, codec: Codec, records: Sequence[Record]) -> tuple[Tokens, Tokens]:
+        places = [(record, turn) for record in records for turn in range(1, len(record))]
+        contexts = [record[max(0, turn - CONTEXT_TURNS) : turn] for record, turn in places]
+        replies = [tidy(record[turn]) for record, turn in places]
+        return encode_contexts(codec, contexts), codec.encode_targets(replies)
+
+    def settings(self, train: Corpus, survey: Survey) -> dict[str, Any]:
+        converses = any(len(record) > 2 for record in survey.sample)
+        return super().settings(train, survey) | {"converses": converses}
+
+
+class LanguageModelTask(Task):
+    model = LanguageModel
+    judged_by = "valid_loss"
+    longest = None
+    recipe = staticmethod(defaults.language_model_recipe)
+
+    def sides(self, records: Sequence[Record]) -> tuple[list[str], list[str]]:
+        return [], [tidy(line) for (line,) in records]
+
+    def codec(self, survey: Survey, options: Options) -> Codec:
+        lines = [line for line in self.sides(survey.sample)[1] if line]
+        closed = has_closed_vocabulary(lines)
+        kind = options.tokenizer or ("word" if closed else choose_tokenizer(lines))
+        characters = sum(map(len, lines)) * survey.count / len(survey.sample)
+        size = defaults.subword_count(characters) if kind == "subword" else defaults.WORDS
+        tokenizer = TOKENIZERS[kind].learn(lines, options.vocabulary or size)
+        return Codec(tokenizer, tokenizer)
+
+    def examples(self, codec: Codec, records: Sequence[Record]) -> tuple[Tokens, Tokens]:
+        return [], codec.encode_targets(self.sides(records)[1])
+
+    def settings(self, train: Corpus, survey: Survey) -> dict[str, Any]:
+        return {}
+
+
+def _case_of(sources: list[str]) -> Case:
+    text = "".join(sources)
+    if text.islower() or text.isupper():
+        return "lower" if text.islower() else "upper"
+    return "mixed" if not any(map(str.isupper, sources)) else "any"
