@@ -1,0 +1,107 @@
+"""How the text kernels are compiled, and three operations that Numba cannot spell in Python.
+
+The operations are portable LLVM, which falls back on narrower instructions where it must.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+F = TypeVar("F", bound=Callable[..., Any])
+Array = NDArray[Any]
+LANES = 16
+
+# Casts for kernels. Numba widens every sum to 64 bits unless told otherwise.
+_types: Any = numba.types
+int16, int32, int64, float32 = _types.int16, _types.int32, _types.int64, _types.float32
+uint32, uint64 = _types.uint32, _types.uint64
+
+# Sums may be reordered so that they vectorise. Infinities and NaN keep their meaning.
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},
+    "no_cfunc_wrapper": True,
+}
+
+
+def kernel(function: F) -> F:
+    """Compile a function that Python calls. It is cached on disk and releases the GIL."""
+    return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+
+
+def inner(function: F) -> F:
+    """Compile a function that only kernels call. It may not allocate.
+
+    It counts no references: threads that share a model would contend for the counters.
+    """
+    options: dict[str, Any] = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
+    return cast(F, numba.njit(**options)(function))
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, at: int, kind: Any) -> Any:
+    """A pointer into the array that is argument `at`, at the index that is the next argument."""
+    data = context.make_array(signature.args[at])(context, builder, arguments[at]).data
+    return builder.bitcast(builder.gep(data, [arguments[at + 1]]), kind.as_pointer())
+
+
+def _repeat(builder: Any, vector: Any, value: Any) -> Any:
+    first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
+
+
+def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments, 0, ir.IntType(8))
+        i32 = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, i32, i32, i32])
+        function = cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0")
+        builder.call(function, [address, i32(0), i32(3), i32(1)])
+
+    return numba.types.void(array, index), generate
+
+
+# In a kernel, `prefetch(array, i)` starts to load item i of the flattened array into the cache.
+prefetch = cast(Callable[[Array, Any], None], intrinsic(_prefetch))
+
+
+def _copy_less(_typing: Any, source: Any, start: Any, amount: Any, target: Any, place: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.IntType(32), LANES)
+        origin, goal = (_address(context, builder, signature, arguments, n, vector) for n in (0, 3))
+        less = builder.sub(builder.load(origin, align=4), _repeat(builder, vector, arguments[2]))
+        builder.store(less, goal, align=4)
+
+    return numba.types.void(source, start, numba.int32, target, place), generate
+
+
+# In a kernel, `copy_less(source, i, amount, target, j)` is, for two arrays of int32,
+# `target[j : j + LANES] = source[i : i + LANES] - amount` as one vector operation.
+copy_less = cast(Callable[[Array, Any, Any, Array, Any], None], intrinsic(_copy_less))
+
+
+def _largest_match(_typing: Any, array: Any, start: Any, key: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = ir.VectorType(ir.IntType(64), LANES // 2)
+        items = builder.load(_address(context, builder, signature, arguments, 0, vector), align=8)
+        keys, masks = (_repeat(builder, vector, value) for value in arguments[2:])
+        same = builder.icmp_unsigned(
+            "==", builder.and_(builder.xor(items, keys), masks), vector(None)
+        )
+        shape = ir.FunctionType(vector.element, [vector])
+        largest = cgutils.get_or_insert_function(
+            builder.module, shape, "llvm.vector.reduce.umax.v8i64"
+        )
+        return builder.call(largest, [builder.select(same, items, vector(None))])
+
+    return numba.int64(array, start, numba.int64, numba.int64), generate
+
+
+# In a kernel, `largest_match(array, i, key, mask)` is the largest of the eight int64 items from i
+# that agree with `key` in the bits of `mask`, or else 0. It takes no branch.
+largest_match = cast(Callable[[Array, Any, Any, int], int], intrinsic(_largest_match))
