@@ -1,0 +1,201 @@
+"""The classifier: a linear model of words and character n-grams, under a softmax."""
+
+import difflib
+from collections import Counter
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from typing import Any, overload
+
+import numpy as np
+
+from glotta.errors import DataError, ModelError, OptionError
+from glotta.models.base import Model
+from glotta.models.classifier_bag import BagScorer
+from glotta.models.classifier_results import Evidence, Prediction, Predictions
+from glotta.models.classifier_softmax import EXCLUDED, NO_LABEL
+from glotta.models.classifier_spelling import SpellingScorer
+from glotta.models.file import ModelFile
+from glotta.text.compiled import Array
+from glotta.text.features import (
+    MAX_CHARACTERS,
+    UNFOLDED,
+    chunks,
+    encode,
+    encode_all,
+    measure,
+    written_words,
+)
+from glotta.text.folding import folding
+
+FEATURES = ("all", "words", "spelling")
+MAX_LABELS = 10_000
+
+Labels = str | Iterable[str] | None
+
+_CHUNK_CHARACTERS = 1 << 17  # a thread's share at a time; it fits the core's cache
+_COST_OF_A_TEXT = 30  # in characters
+
+
+class Classifier(Model):
+    """Gives a text one of `labels`. `names` holds the full names of labels that have one."""
+
+    kind = "classifier"
+
+    def __init__(self, file: ModelFile, threads: int | None = None) -> None:
+        super().__init__(file, threads)
+        self.labels: tuple[str, ...] = tuple(file.settings["labels"])
+        self.names: dict[str, str] = dict(file.settings.get("names", {}))
+        self.features: str = file.settings["features"]
+        if not (
+            0 < len(set(self.labels)) == len(self.labels) <= MAX_LABELS
+            and all(isinstance(text, str) for text in (*self.labels, *self.names.values()))
+        ):
+            raise ModelError("its labels are not distinct strings")
+        if self.features not in FEATURES:
+            raise ModelError(f"it has the unknown features {self.features!r}")
+        scorer_class = SpellingScorer if self.features == "spelling" else BagScorer
+        self._scorer = scorer_class(file, len(self.labels))
+        self._bias = np.array(file.array("bias", np.float32, len(self.labels)))
+        if not (np.abs(self._bias) < 1e6).all():
+            raise ModelError("its biases are not finite")
+        self._folding = folding(self._scorer.letters_only)
+        self._answers = np.array([*self.labels, self._scorer.no_answer], object)  # NO_LABEL is -1
+        self._narrowed = lru_cache(maxsize=64)(self._narrow)
+
+    @overload
+    def classify(  # type: ignore[overload-overlap]
+        self, text: str, *, top: None = None, labels: Labels = None
+    ) -> Prediction: ...
+    @overload
+    def classify(  # type: ignore[overload-overlap]
+        self, text: str, *, top: int, labels: Labels = None
+    ) -> list[Prediction]: ...
+    @overload
+    def classify(
+        self, text: Iterable[str], *, top: None = None, labels: Labels = None
+    ) -> Predictions: ...
+    @overload
+    def classify(
+        self, text: Iterable[str], *, top: int, labels: Labels = None
+    ) -> list[list[Prediction]]: ...
+    def classify(
+        self, text: str | Iterable[str], *, top: int | None = None, labels: Labels = None
+    ) -> Any:
+        """The best label for a text, or for each of many; with `top`, a list of the best.
+
+        `labels` narrows the choice. A text with nothing to read gets probability 0 and the label
+        "", or "und" from a model of languages.
+        """
+        bias = self._bias_for(labels)
+        if top is None and isinstance(text, str) and len(text) <= MAX_CHARACTERS:
+            found, probability = np.empty((1, 1), np.int32), np.empty((1, 1), np.float32)
+            self._run(encode(text), np.array((len(text),)), bias, found, probability)
+            return Prediction(self._answers[found.item()], probability.item())
+        if top is None:
+            found, probabilities = self._predict(_listed(text), bias, 1)
+            return Predictions(self._answers[found[:, 0]].tolist(), probabilities[:, 0])
+        if not isinstance(top, int | np.integer) or top < 1:
+            raise OptionError(f"top must be a whole number of at least 1, not {top!r}.")
+        top = min(top, int((bias > EXCLUDED).sum()))
+        found, probabilities = self._predict(_listed(text), bias, top)
+        counts = np.where(found[:, 0] == NO_LABEL, 1, top).tolist()
+        rows = zip(self._answers[found].tolist(), probabilities.tolist(), counts, strict=True)
+        ranked = [list(map(Prediction, names[:count], shares)) for names, shares, count in rows]
+        return ranked[0] if isinstance(text, str) else ranked
+
+    def probabilities(self, text: str | Iterable[str], *, labels: Labels = None) -> Array:
+        """The probability of every label, in the order of the model's labels: a row for each text.
+
+        A text with nothing to read gets a row of zeros.
+        """
+        rows = self._predict(_listed(text), self._bias_for(labels), 0)[1]
+        return rows[0] if isinstance(text, str) else rows
+
+    @overload
+    def explain(  # type: ignore[overload-overlap]
+        self, text: str, *, words: int = 5, labels: Labels = None
+    ) -> list[Evidence]: ...
+    @overload
+    def explain(
+        self, text: Iterable[str], *, words: int = 5, labels: Labels = None
+    ) -> list[list[Evidence]]: ...
+    def explain(self, text: str | Iterable[str], *, words: int = 5, labels: Labels = None) -> Any:
+        """The words that most favoured the answer over the runner-up, strongest first."""
+        texts, bias = _listed(text), self._bias_for(labels)
+        pairs = self._predict(texts, bias, min(2, int((bias > EXCLUDED).sum())))[0].tolist()
+        explained = []
+        for one, pair in zip(texts, pairs, strict=True):
+            totals: dict[str, float] = Counter()  # type: ignore[assignment]
+            if pair[0] != NO_LABEL:
+                written = written_words(one, self._folding)
+                weights = self._scorer.weigh_words(one, written, pair[0], pair[-1])
+                for word, weight in zip(written, weights.tolist(), strict=True):
+                    totals[word] += weight
+            ranked = sorted(totals.items(), key=lambda item: -item[1])[: max(words, 0)]
+            explained.append([Evidence(*item) for item in ranked if item[1] > 0])
+        return explained[0] if isinstance(text, str) else explained
+
+    def _predict(self, texts: list[str], bias: Array, top: int) -> tuple[Array, Array]:
+        found = np.empty((len(texts), top), np.int32)
+        probabilities = np.empty((len(texts), top or len(self.labels)), np.float32)
+
+        def work(part: slice) -> None:
+            some = texts[part]
+            lengths = measure(some)
+            for run in chunks(lengths, 4 * _CHUNK_CHARACTERS):
+                answers = found[part][run], probabilities[part][run]
+                self._run(encode_all(some[run]), lengths[run], bias, *answers)
+
+        # Each thread measures its own texts, so a sample decides how many it takes at a time.
+        sample = measure(texts[:: len(texts) // 32 + 1]) + _COST_OF_A_TEXT
+        size = _CHUNK_CHARACTERS * len(sample) // max(int(sample.sum()), 1) + 1
+        parts = [slice(start, start + size) for start in range(0, len(texts), size)]
+        if min(self.threads, len(parts)) > 1:
+            # The threads end with the call, so a process may fork at any other time.
+            with ThreadPoolExecutor(min(self.threads, len(parts))) as pool:
+                list(pool.map(work, parts))
+        else:
+            list(map(work, parts))
+        return found, probabilities
+
+    def _run(self, codes: Array, *arguments: Array) -> None:
+        scorer, table = self._scorer, self._folding.table
+        while scorer.kernel(table, codes, *arguments, *scorer.arguments) == UNFOLDED:
+            self._folding.learn(codes)
+
+    def _bias_for(self, labels: Labels) -> Array:
+        if labels is None:
+            return self._bias
+        return self._narrowed(*(labels.split(",") if isinstance(labels, str) else labels))
+
+    def _narrow(self, *wanted: str) -> Array:
+        numbers = {
+            self.names.get(label, label).casefold(): n for n, label in enumerate(self.labels)
+        }
+        numbers |= {label.casefold(): number for number, label in enumerate(self.labels)}
+        numbers |= {label: number for number, label in enumerate(self.labels)}
+        if not wanted:
+            raise OptionError("The list of labels to choose from is empty. Name at least one.")
+        bias = np.full_like(self._bias, EXCLUDED)
+        for label in map(str, wanted):
+            number = numbers.get(label, numbers.get(label.strip().casefold()))
+            if number is None:
+                near = difflib.get_close_matches(label.casefold(), numbers, 1, 0.5)
+                hint = f" Did you mean {self.labels[numbers[near[0]]]!r}?" if near else ""
+                raise OptionError(
+                    f"The model has no label {label!r}.{hint} `glotta info` lists them."
+                )
+            bias[number] = self._bias[number]
+        return bias
+
+    def _describe(self) -> dict[str, Any]:
+        return {"features": self.features, "labels": list(self.labels)}
+
+
+def _listed(text: str | Iterable[str]) -> list[str]:
+    if isinstance(text, str):
+        return [text]
+    if isinstance(text, bytes | bytearray) or not isinstance(text, Iterable):
+        raise DataError(f"Give a str or a list of them, not {type(text).__name__}.")
+    return text if isinstance(text, list) else list(text)

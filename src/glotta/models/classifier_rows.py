@@ -1,0 +1,243 @@
+"""A large, sparse table of weights: small in the file, and quick to look up in memory.
+
+In memory each key has a 64-bit slot. From the low bits up it holds the low 24 bits of the key (the
+slot's place tells the rest), the row's largest weight (8), its number of entries (4) and its offset
+in `entries` (27). A row with many entries has the number 0, and its offset is a row of `dense`.
+"""
+
+import zlib
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from glotta.errors import ModelError
+from glotta.models.file import ModelFile
+from glotta.text.compiled import (
+    LANES,
+    Array,
+    copy_less,
+    inner,
+    int16,
+    int32,
+    int64,
+    kernel,
+    largest_match,
+    prefetch,
+    uint64,
+)
+
+MAX_COLUMNS = (1 << 15) - 1
+MAX_POSTINGS = 1 << 26
+LINE = 64  # bytes in a cache line; dense rows are a whole number of them
+WHOLE = -1
+SPARE_PER_ROW = LANES + 1
+
+_AHEAD = 32  # look-ups between asking for a slot and reading it
+_OFFSET = 256  # keeps a weight positive, even less a floor
+_KEY_MASK = 0xFFFFFF
+_MOST_SPARSE = 15
+_MOST_DENSE_BYTES = 1 << 32
+_BUCKET = 8  # slots in a cache line, which are searched at once
+_KEYS_PER_BUCKET = 5
+_PARTS = {"gaps": "<u4", "sizes": "<u2", "columns": "<u2", "weights": "i1"}
+
+
+class Postings(NamedTuple):
+    """The table as a list: key i adds weights[i] to columns[i]."""
+
+    keys: Array
+    columns: Array
+    weights: Array
+
+    @classmethod
+    def join(cls, parts: list[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def where(self, chosen: Array) -> Self:
+        return type(self)(*(array[chosen] for array in self))
+
+    def pack(self, name: str) -> dict[str, Array]:
+        """Arrays for a model file: sorted by key, split into byte planes and deflated."""
+        ordered = self.where(np.argsort(self.keys.astype(np.uint64) << 16 | self.columns))
+        keys, sizes = np.unique(ordered.keys, return_counts=True)
+        parts = (np.diff(keys, prepend=0), sizes, ordered.columns, ordered.weights)
+        arrays = {}
+        for (part, dtype), values in zip(_PARTS.items(), parts, strict=True):
+            planes = values.astype(dtype)[:, None].view(np.uint8).T
+            for number, plane in enumerate(planes):
+                packer = zlib.compressobj(strategy=zlib.Z_RLE)
+                packed = packer.compress(plane.tobytes()) + packer.flush()
+                arrays[f"{name}.{part}.{number}"] = np.frombuffer(packed, np.uint8)
+        return arrays
+
+    @classmethod
+    def unpack(cls, file: ModelFile, name: str) -> Self:
+        keys, sizes, columns, weights = _inflate(file, name)
+        return cls(np.repeat(keys, sizes), columns, weights)
+
+
+class Rows(NamedTuple):
+    """The table as kernels read it. An entry is a column above 16 bits of weight + _OFFSET."""
+
+    slots: Array
+    entries: Array
+    dense: Array
+
+
+def read_rows(file: ModelFile, name: str, column_count: int) -> Rows:
+    """Check a packed table and lay it out for look-up."""
+    keys, sizes, columns, weights = _inflate(file, name)
+    if columns.max(initial=0) >= column_count or column_count > MAX_COLUMNS:
+        raise ModelError(f"its table {name!r} names a column that does not exist")
+    crowded = sizes > _MOST_SPARSE
+    width = -(-column_count // LINE) * LINE
+    height = int(crowded.sum())
+    if height * width > _MOST_DENSE_BYTES:
+        raise ModelError(f"its table {name!r} is too large")
+    buckets = len(keys) // _KEYS_PER_BUCKET + 1
+    rows = Rows(
+        _aligned(buckets * LINE).view(np.int64),
+        np.zeros(len(columns) - int(sizes[crowded].sum()) + SPARE_PER_ROW, np.int32),
+        _aligned(height * width).reshape(height, width),
+    )
+    _fill(rows, keys, sizes, columns, weights)
+    return rows
+
+
+def _aligned(size: int) -> Array:
+    block = np.zeros(size + LINE, np.int8)
+    return block[-block.ctypes.data % LINE :][:size]
+
+
+def _inflate(file: ModelFile, name: str) -> tuple[Array, Array, Array, Array]:
+    parts = []
+    for part, dtype in _PARTS.items():
+        size = np.dtype(dtype).itemsize
+        for number in range(size):
+            plane = _plane(file.array(f"{name}.{part}.{number}", np.uint8, None))
+            if number == 0:
+                parts.append(np.empty(len(plane), dtype))
+            parts[-1].view(np.uint8)[number::size] = plane
+    gaps, sizes, columns, weights = parts
+    if len(gaps) != len(sizes) or not sizes.sum() == len(columns) == len(weights) or 0 in sizes:
+        raise ModelError(f"the parts of its table {name!r} do not fit together")
+    return np.cumsum(gaps, dtype=np.uint32, out=gaps), sizes, columns, weights
+
+
+def _plane(packed: Array) -> Array:
+    try:
+        return np.frombuffer(zlib.decompressobj().decompress(packed.data, MAX_POSTINGS), np.uint8)
+    except zlib.error as error:
+        raise ModelError("a table of its weights cannot be unpacked") from error
+
+
+@kernel
+def _fill(rows: Rows, keys: Array, sizes: Array, columns: Array, weights: Array) -> None:
+    slots, entries, dense = rows
+    start = entry_count = dense_count = 0
+    for number in range(len(keys)):
+        size = int64(sizes[number])
+        largest = 0
+        for at in range(start, start + size):
+            largest = max(largest, weights[at])
+            if size > _MOST_SPARSE:
+                dense[dense_count, columns[at]] = weights[at]
+            else:
+                entries[entry_count + at - start] = int64(columns[at]) << 16 | weights[at] + _OFFSET
+        start += size
+        if size > _MOST_SPARSE:
+            dense_count += 1
+            place = dense_count << 4  # counted from 1, so that no slot in use is 0
+        else:
+            place = entry_count << 4 | size
+            entry_count += size
+        at = _bucket_of(slots, keys[number])
+        while slots[at]:
+            at = at + 1 if at + 1 < len(slots) else 0
+        slots[at] = place << 32 | largest << 24 | keys[number] & _KEY_MASK
+
+
+@inner
+def home(slots: Array, key: Any) -> int:
+    """Where the search for a key starts."""
+    return int(int64(uint64(key) * uint64(len(slots)) >> uint64(32)))
+
+
+@inner
+def _bucket_of(slots: Array, key: Any) -> int:
+    return home(slots, key) & -_BUCKET
+
+
+@inner
+def find_rows(rows: Rows, keys: Array, found: Array) -> None:
+    """Write each key's slot, or 0, to `found`."""
+    slots = rows.slots
+    for number in range(min(_AHEAD, len(keys))):
+        prefetch(slots, home(slots, keys[number]))
+    for number in range(len(keys)):
+        prefetch(slots, home(slots, keys[uint64(min(number + _AHEAD, len(keys) - 1))]))
+        key, bucket = keys[number], _bucket_of(slots, keys[number])
+        slot = largest_match(slots, bucket, key, _KEY_MASK)
+        while (slot == 0) & (slots[uint64(bucket + _BUCKET - 1)] != 0):
+            bucket = bucket + _BUCKET if bucket + _BUCKET < len(slots) else 0
+            slot = largest_match(slots, bucket, key, _KEY_MASK)
+        found[number] = slot
+
+
+@inner
+def fetch_rows(rows: Rows, found: Array) -> None:
+    """Start to load rows that will soon be read."""
+    width = rows.dense.shape[1]
+    for number in range(len(found)):
+        place, sparse = found[number] >> 36, size_of(found[number])
+        prefetch(rows.entries, place if sparse else 0)
+        for line in range(4):
+            prefetch(rows.dense, (0 if sparse else (place - 1) * width) + line * LINE)
+
+
+@inner
+def has_column(rows: Rows, slot: int, column: int) -> bool:
+    if slot and not size_of(slot):
+        return bool(rows.dense[(slot >> 36) - 1, column] != 0)
+    present = False
+    for at in range(slot >> 36, (slot >> 36) + size_of(slot)):
+        present |= rows.entries[uint64(at)] >> 16 == column
+    return present
+
+
+@inner
+def size_of(slot: int) -> int:
+    return slot >> 32 & 0xF
+
+
+@inner
+def largest_of(slot: int) -> int:
+    return slot >> 24 & 0xFF
+
+
+@inner
+def add_rows(rows: Rows, found: Array, reach: int, least: int, spare: Array, totals: Array) -> None:
+    """Add what each row has above its floor to 16-bit totals.
+
+    A row's floor is `reach` below its largest weight, and at least `least`. WHOLE as the reach adds
+    the rows as they are. Rows are first gathered by kind, since their kinds and sizes follow no
+    pattern that the processor could predict. `spare` needs SPARE_PER_ROW items for each.
+    """
+    entries, dense = rows.entries, rows.dense
+    gathered, dense_rows = spare[len(found) :], spare[: len(found)]
+    entry_count = dense_count = uint64(0)
+    for slot in found:
+        floor = 0 if reach == WHOLE else max(largest_of(slot) - reach, least)
+        start = uint64(slot >> 36 if size_of(slot) else 0)
+        copy_less(entries, start, int32(floor), gathered, entry_count)
+        entry_count += uint64(size_of(slot))
+        dense_rows[dense_count] = (slot >> 36) - 1 << 8 | floor
+        dense_count += uint64((slot != 0) & (size_of(slot) == 0))
+    lowest = int16(-128 if reach == WHOLE else 0)
+    for number in range(entry_count):
+        entry = gathered[number]
+        totals[uint64(entry >> 16)] += max(int16(entry) - _OFFSET, lowest)
+    for number in range(dense_count):
+        row, below = dense[uint64(dense_rows[number] >> 8)], int16(dense_rows[number] & 0xFF)
+        for column in range(len(row)):
+            totals[column] += max(int16(row[column] - below), lowest)

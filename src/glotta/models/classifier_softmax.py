@@ -1,0 +1,67 @@
+"""From logits to probabilities and the best labels."""
+
+import numpy as np
+
+from glotta.text.compiled import Array, float32, inner, int32
+
+NO_LABEL = -1
+EXCLUDED = np.float32(-1e30)  # the logit of a label that may not be the answer
+
+_NEGLIGIBLE = np.float32(-60)
+_LOG2_E, _LN_2 = np.float32(1.4426950409), np.float32(0.6931471806)
+_TAYLOR = tuple(np.float32(1 / factorial) for factorial in (720, 120, 24, 6, 2, 1, 1))
+
+
+@inner
+def largest(values: Array) -> np.float32:
+    """The maximum of float32 values, found on their bits, since integer maxima vectorise."""
+    best = int32(-(2**31))
+    for at in range(len(values)):
+        bits = np.float32(values[at]).view(np.int32)
+        best = max(best, int32(bits ^ (bits >> 31 & 0x7FFFFFFF)))
+    return np.int32(best ^ (best >> 31 & 0x7FFFFFFF)).view(np.float32)
+
+
+@inner
+def softmax(logits: Array, probabilities: Array) -> None:
+    """The exponential is written out, as a call to the C library's would not vectorise."""
+    top = largest(logits)
+    total = float32(0)
+    for at in range(len(logits)):
+        gap = logits[at] - top
+        gap = gap if gap > _NEGLIGIBLE else _NEGLIGIBLE
+        twos = int32(gap * _LOG2_E - float32(0.5))
+        rest = gap - float32(twos) * _LN_2
+        power = float32(0)
+        for coefficient in _TAYLOR:
+            power = power * rest + coefficient
+        power *= np.int32(twos + 127 << 23).view(np.float32)
+        probabilities[at] = power
+        total += power
+    for at in range(len(logits)):
+        probabilities[at] = probabilities[at] / total
+
+
+@inner
+def write_best(logits: Array, scratch: Array, labels: Array, probabilities: Array) -> None:
+    """Fill `labels` and `probabilities`, best first. This overwrites `logits`.
+
+    With no room for labels, `probabilities` takes those of all labels, in the model's order.
+    """
+    softmax(logits, scratch)
+    if len(labels) == 0:
+        for label in range(len(probabilities)):
+            probabilities[label] = scratch[label]
+    for rank in range(len(labels)):
+        top = largest(logits)
+        label = int32(len(logits) - 1)
+        for at in range(len(logits)):
+            label = min(label, int32(at) if logits[at] == top else int32(len(logits)))
+        labels[rank], probabilities[rank] = label, min(scratch[label], float32(1))
+        logits[label] = EXCLUDED
+
+
+@inner
+def write_no_answer(labels: Array, probabilities: Array) -> None:
+    labels[:] = NO_LABEL
+    probabilities[:] = 0
