@@ -1,10 +1,10 @@
+import gzip
 import json
 import multiprocessing
 import pickle
 import random
 import signal
 import time
-import zlib
 from dataclasses import replace
 from pathlib import Path
 
@@ -187,7 +187,7 @@ def test_classify_refuses(model, text):
 
 
 def packed(values):
-    return np.frombuffer(zlib.compress(bytes(values)), np.uint8)
+    return np.frombuffer(gzip.compress(bytes(values)), np.uint8)
 
 
 @pytest.mark.parametrize(
@@ -197,8 +197,8 @@ def packed(values):
         ("all", "bias", lambda array: array * np.nan),
         ("all", "rarities", lambda array: array * 0),
         ("spelling", "owners", lambda _: np.array([7], np.int32)),
-        ("spelling", "words.columns.1", lambda a: packed([9] * len(zlib.decompress(a)))),
-        ("spelling", "grams.sizes.0", lambda a: packed([200] * len(zlib.decompress(a)))),
+        ("spelling", "words.columns.1", lambda a: packed([9] * len(gzip.decompress(a)))),
+        ("spelling", "grams.sizes.0", lambda a: packed([200] * len(gzip.decompress(a)))),
         ("spelling", "grams.weights.0", lambda array: array[::-1]),
     ],
 )

@@ -5,7 +5,10 @@ slot's place tells the rest), the row's largest weight (8), its number of entrie
 in `entries` (27). A row with many entries has the number 0, and its offset is a row of `dense`.
 """
 
+import gzip
+import io
 import zlib
+from collections.abc import Iterator
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -35,10 +38,12 @@ SPARE_PER_ROW = LANES + 1
 _AHEAD = 32  # look-ups between asking for a slot and reading it
 _OFFSET = 256  # keeps a weight positive, even less a floor
 _KEY_MASK = 0xFFFFFF
+_PIECE = 1 << 17  # rows
 _MOST_SPARSE = 15
 _MOST_DENSE_BYTES = 1 << 32
 _BUCKET = 8  # slots in a cache line, which are searched at once
 _KEYS_PER_BUCKET = 5
+_GZIP = 31
 _PARTS = {"gaps": "<u4", "sizes": "<u2", "columns": "<u2", "weights": "i1"}
 
 
@@ -57,7 +62,7 @@ class Postings(NamedTuple):
         return type(self)(*(array[chosen] for array in self))
 
     def pack(self, name: str) -> dict[str, Array]:
-        """Arrays for a model file: sorted by key, split into byte planes and deflated."""
+        """Arrays for a model file: sorted by key, split into byte planes and gzipped."""
         ordered = self.where(np.argsort(self.keys.astype(np.uint64) << 16 | self.columns))
         keys, sizes = np.unique(ordered.keys, return_counts=True)
         parts = (np.diff(keys, prepend=0), sizes, ordered.columns, ordered.weights)
@@ -65,15 +70,15 @@ class Postings(NamedTuple):
         for (part, dtype), values in zip(_PARTS.items(), parts, strict=True):
             planes = values.astype(dtype)[:, None].view(np.uint8).T
             for number, plane in enumerate(planes):
-                packer = zlib.compressobj(strategy=zlib.Z_RLE)
+                packer = zlib.compressobj(wbits=_GZIP, strategy=zlib.Z_RLE)
                 packed = packer.compress(plane.tobytes()) + packer.flush()
                 arrays[f"{name}.{part}.{number}"] = np.frombuffer(packed, np.uint8)
         return arrays
 
     @classmethod
     def unpack(cls, file: ModelFile, name: str) -> Self:
-        keys, sizes, columns, weights = _inflate(file, name)
-        return cls(np.repeat(keys, sizes), columns, weights)
+        pieces = [cls(np.repeat(keys, sizes), *rest) for keys, sizes, *rest in _pieces(file, name)]
+        return cls.join(pieces)
 
 
 class Rows(NamedTuple):
@@ -86,21 +91,25 @@ class Rows(NamedTuple):
 
 def read_rows(file: ModelFile, name: str, column_count: int) -> Rows:
     """Check a packed table and lay it out for look-up."""
-    keys, sizes, columns, weights = _inflate(file, name)
-    if columns.max(initial=0) >= column_count or column_count > MAX_COLUMNS:
-        raise ModelError(f"its table {name!r} names a column that does not exist")
-    crowded = sizes > _MOST_SPARSE
     width = -(-column_count // LINE) * LINE
-    height = int(crowded.sum())
-    if height * width > _MOST_DENSE_BYTES:
-        raise ModelError(f"its table {name!r} is too large")
-    buckets = len(keys) // _KEYS_PER_BUCKET + 1
+    key_count = entry_count = height = 0
+    part = _Part(file, name, "sizes")
+    while len(sizes := part.read(_PIECE)):
+        key_count += len(sizes)
+        entry_count += int(sizes[sizes <= _MOST_SPARSE].sum())
+        height += int((sizes > _MOST_SPARSE).sum())
+        if max(key_count, entry_count) > MAX_POSTINGS or height * width > _MOST_DENSE_BYTES:
+            raise ModelError(f"its table {name!r} is too large")
     rows = Rows(
-        _aligned(buckets * LINE).view(np.int64),
-        np.zeros(len(columns) - int(sizes[crowded].sum()) + SPARE_PER_ROW, np.int32),
+        _aligned((key_count // _KEYS_PER_BUCKET + 1) * LINE).view(np.int64),
+        np.zeros(entry_count + SPARE_PER_ROW, np.int32),
         _aligned(height * width).reshape(height, width),
     )
-    _fill(rows, keys, sizes, columns, weights)
+    used = (0, 0)
+    for keys, sizes, columns, weights in _pieces(file, name):
+        if columns.max() >= min(column_count, MAX_COLUMNS):
+            raise ModelError(f"its table {name!r} names a column that does not exist")
+        used = _fill(rows, keys, sizes, columns, weights, *used)
     return rows
 
 
@@ -109,32 +118,53 @@ def _aligned(size: int) -> Array:
     return block[-block.ctypes.data % LINE :][:size]
 
 
-def _inflate(file: ModelFile, name: str) -> tuple[Array, Array, Array, Array]:
-    parts = []
-    for part, dtype in _PARTS.items():
-        size = np.dtype(dtype).itemsize
-        for number in range(size):
-            plane = _plane(file.array(f"{name}.{part}.{number}", np.uint8, None))
-            if number == 0:
-                parts.append(np.empty(len(plane), dtype))
-            parts[-1].view(np.uint8)[number::size] = plane
-    gaps, sizes, columns, weights = parts
-    if len(gaps) != len(sizes) or not sizes.sum() == len(columns) == len(weights) or 0 in sizes:
-        raise ModelError(f"the parts of its table {name!r} do not fit together")
-    return np.cumsum(gaps, dtype=np.uint32, out=gaps), sizes, columns, weights
+class _Part:
+    """One packed array, inflated a piece at a time so that loading needs little spare memory."""
+
+    def __init__(self, file: ModelFile, table: str, part: str) -> None:
+        self._dtype = np.dtype(_PARTS[part])
+        names = [f"{table}.{part}.{number}" for number in range(self._dtype.itemsize)]
+        self._planes = [
+            gzip.GzipFile(fileobj=io.BytesIO(file.array(name, np.uint8, None).data))
+            for name in names
+        ]
+
+    def read(self, count: int) -> Array:
+        try:
+            planes = [np.frombuffer(plane.read(count), np.uint8) for plane in self._planes]
+        except (EOFError, OSError, zlib.error) as error:
+            raise ModelError("a table of its weights cannot be unpacked") from error
+        return np.stack(planes, axis=1).view(self._dtype).ravel()
 
 
-def _plane(packed: Array) -> Array:
-    try:
-        return np.frombuffer(zlib.decompressobj().decompress(packed.data, MAX_POSTINGS), np.uint8)
-    except zlib.error as error:
-        raise ModelError("a table of its weights cannot be unpacked") from error
+def _pieces(file: ModelFile, name: str) -> Iterator[tuple[Array, Array, Array, Array]]:
+    """Runs of rows: their keys and sizes, and their entries' columns and weights."""
+    parts = {part: _Part(file, name, part) for part in _PARTS}
+    last_key = np.uint32(0)
+    while len(sizes := parts["sizes"].read(_PIECE)):
+        keys = parts["gaps"].read(len(sizes)).cumsum(dtype=np.uint32) + last_key
+        total = int(sizes.sum())
+        columns, weights = (
+            parts[part].read(min(total, MAX_POSTINGS)) for part in ("columns", "weights")
+        )
+        if len(keys) != len(sizes) or not total == len(columns) == len(weights) or 0 in sizes:
+            raise ModelError(f"the parts of its table {name!r} do not fit together")
+        yield keys, sizes, columns, weights
+        last_key = keys[-1]
 
 
 @kernel
-def _fill(rows: Rows, keys: Array, sizes: Array, columns: Array, weights: Array) -> None:
+def _fill(
+    rows: Rows,
+    keys: Array,
+    sizes: Array,
+    columns: Array,
+    weights: Array,
+    entry_count: int,
+    dense_count: int,
+) -> tuple[int, int]:
     slots, entries, dense = rows
-    start = entry_count = dense_count = 0
+    start = 0
     for number in range(len(keys)):
         size = int64(sizes[number])
         largest = 0
@@ -155,6 +185,7 @@ def _fill(rows: Rows, keys: Array, sizes: Array, columns: Array, weights: Array)
         while slots[at]:
             at = at + 1 if at + 1 < len(slots) else 0
         slots[at] = place << 32 | largest << 24 | keys[number] & _KEY_MASK
+    return entry_count, dense_count
 
 
 @inner
