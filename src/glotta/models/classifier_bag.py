@@ -145,7 +145,7 @@ def _fill_bag(
                 continue
             if words_only or not met[feature >> 6] >> (feature & 63) & 1:
                 met[feature >> 6] |= 1 << (feature & 63)
-                rarity = rarities[feature]
+                rarity = float32(1) if words_only else rarities[feature]
                 bag.features[size], bag.sources[size] = feature, word
                 bag.values[size] = rarity if number < whole else -rarity  # the sign marks the kind
                 word_square += rarity * rarity if number < whole else float32(0)

@@ -191,7 +191,7 @@ def _choose_features(
         if run.over(_TIME_TO_SURVEY):
             break
     keys, counts = _commonest(keys, counts, most)
-    rarities = np.ones(len(keys)) if words_only else np.sqrt(1 + np.log(documents / counts))
+    rarities = np.sqrt(1 + np.log(documents / counts))
     if start:
         old = start.file.arrays
         new = ~np.isin(keys, old["keys"])

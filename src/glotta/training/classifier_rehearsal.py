@@ -3,8 +3,8 @@
 import numpy as np
 
 from glotta.models.classifier import Classifier
-from glotta.models.classifier_bag import Bag
-from glotta.text.compiled import Array
+from glotta.models.classifier_bag import Bag, add_up
+from glotta.text.compiled import Array, kernel
 
 _POOL = 4000  # features drawn once for each label
 _MOST_FEATURES = 8_000_000  # in the examples for one batch
@@ -16,11 +16,13 @@ class Rehearsal:
     """Draws a label's features by how common they are and how much of their weight it has."""
 
     def __init__(self, model: Classifier, labels: list[int], rng: np.random.Generator) -> None:
-        weights, self._rarities = model.file.arrays["weights"], model.file.arrays["rarities"]
-        self._labels, self._rng = np.array(labels, np.int32), rng
+        weights, rarities = model.file.arrays["weights"], model.file.arrays["rarities"]
+        self._arrays, self._rng = model.file.arrays, rng
         self._size = max(round(model.file.settings["bag_size"]), 1)
-        self._length = 1 if model.features == "words" else 2**0.5
-        frequencies = np.exp(-np.square(self._rarities, dtype=float))
+        words_only = model.features == "words"
+        self._worth = np.ones_like(rarities) if words_only else rarities
+        self._length: float = 1 if words_only else 2**0.5
+        frequencies = np.exp(-np.square(rarities, dtype=float))
         claims = np.maximum(weights, 0).sum(axis=1) + 1
         common = frequencies / frequencies.sum()
         self._pools = np.zeros((len(labels), _POOL), np.uint32)
@@ -30,12 +32,29 @@ class Rehearsal:
             pool[:] = rng.choice(len(odds), _POOL, p=odds / odds.sum())
 
     def examples(self, each: float) -> tuple[Bag, Array, Array]:
-        """About `each` examples of every label: their features, bounds and labels."""
-        room = _MOST_FEATURES // (self._size * len(self._labels))
-        owners = np.repeat(np.arange(len(self._labels)), min(max(int(each), _LEAST_EACH), room + 1))
+        """About `each` examples of every label: their features, bounds, and the old answers."""
+        room = _MOST_FEATURES // (self._size * len(self._pools))
+        owners = np.repeat(np.arange(len(self._pools)), min(max(int(each), _LEAST_EACH), room + 1))
         draws = self._rng.integers(_POOL, size=(len(owners), self._size))
         features = self._pools[owners[:, None], draws]
-        values = self._rarities[features]
+        values = self._worth[features]
         values *= self._length / np.linalg.norm(values, axis=1, keepdims=True)
         bag = Bag(features.ravel(), values.ravel(), np.zeros(features.size, np.uint32))
-        return bag, np.arange(len(owners) + 1) * self._size, self._labels[owners]
+        bounds = np.arange(len(owners) + 1) * self._size
+        arrays = self._arrays
+        scaled = bag.values * arrays["scales"][bag.features]
+        return (
+            bag,
+            bounds,
+            _answers(arrays["weights"], arrays["bias"], bag.features, scaled, bounds),
+        )
+
+
+@kernel
+def _answers(weights: Array, bias: Array, features: Array, values: Array, bounds: Array) -> Array:
+    labels, logits = np.empty(len(bounds) - 1, np.int32), np.empty(len(bias), np.float32)
+    for example in range(len(labels)):
+        start, end = bounds[example], bounds[example + 1]
+        add_up(weights, bias, features[start:end], values[start:end], logits)
+        labels[example] = logits.argmax()
+    return labels
