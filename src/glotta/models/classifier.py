@@ -33,7 +33,7 @@ MAX_LABELS = 10_000
 
 Labels = str | Iterable[str] | None
 
-_CHUNK_CHARACTERS = 1 << 17  # a thread's share at a time; it fits the core's cache
+_CHUNK_CHARACTERS = 1 << 16  # a thread's share at a time; it fits the core's cache
 _COST_OF_A_TEXT = 30  # in characters
 
 

@@ -38,7 +38,7 @@ SPARE_PER_ROW = LANES + 1
 _AHEAD = 32  # look-ups between asking for a slot and reading it
 _OFFSET = 256  # keeps a weight positive, even less a floor
 _KEY_MASK = 0xFFFFFF
-_PIECE = 1 << 17  # rows
+_PIECE = 1 << 15  # rows
 _MOST_SPARSE = 15
 _MOST_DENSE_BYTES = 1 << 32
 _BUCKET = 8  # slots in a cache line, which are searched at once
@@ -118,6 +118,18 @@ def _aligned(size: int) -> Array:
     return block[-block.ctypes.data % LINE :][:size]
 
 
+class _Reader(io.RawIOBase):
+    """An array as a file. BytesIO would copy it."""
+
+    def __init__(self, array: Array) -> None:
+        self._rest = array
+
+    def read(self, size: int = -1) -> bytes:
+        size = len(self._rest) if size < 0 else size
+        start, self._rest = self._rest[:size], self._rest[size:]
+        return start.tobytes()
+
+
 class _Part:
     """One packed array, inflated a piece at a time so that loading needs little spare memory."""
 
@@ -125,8 +137,7 @@ class _Part:
         self._dtype = np.dtype(_PARTS[part])
         names = [f"{table}.{part}.{number}" for number in range(self._dtype.itemsize)]
         self._planes = [
-            gzip.GzipFile(fileobj=io.BytesIO(file.array(name, np.uint8, None).data))
-            for name in names
+            gzip.GzipFile(fileobj=_Reader(file.array(n, np.uint8, None))) for n in names
         ]
 
     def read(self, count: int) -> Array:

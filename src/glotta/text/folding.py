@@ -8,6 +8,7 @@ script), flags (24) and the width (8). A word ends when its widths pass WORD_WID
 scripts that have no spaces into short pieces.
 """
 
+import mmap
 import unicodedata
 import zlib
 from functools import cache
@@ -55,7 +56,9 @@ class Folding:
 
     def __init__(self, letters_only: bool) -> None:
         self.letters_only = letters_only
-        self.table = np.zeros(MAX_PARTS * CODE_POINTS, np.int64)
+        # Unlike NumPy's huge pages, mapped zeros take memory only where they are written.
+        zeros = mmap.mmap(-1, MAX_PARTS * CODE_POINTS * 8, access=mmap.ACCESS_COPY)
+        self.table = np.frombuffer(zeros, np.int64)
         self._filled: set[int] = set()
         self.learn(np.arange(128, dtype=np.uint32))
 
