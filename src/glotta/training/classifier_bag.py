@@ -61,12 +61,8 @@ class BagTrainer:
         start: Classifier | None,
         run: Run,
     ) -> None:
-        self._examples, self._label_count, self._start, self._run = (
-            examples,
-            label_count,
-            start,
-            run,
-        )
+        self._examples, self._label_count = examples, label_count
+        self._start, self._run = start, run
         self._keys, rarities = _choose_features(examples, label_count, words_only, start, run)
         self._lexicon = make_lexicon(self._keys, rarities, words_only)
         self._rehearsal = None
@@ -91,11 +87,12 @@ class BagTrainer:
             learner = self._fit(data if examples.in_memory else self._stream(held), pace)
             if best is None:
                 best = Trial(pace, learner)
-            elif run.steps >= trial_steps / 2:  # else it was cut short, and the trial is better
-                unseen = valid or not examples.in_memory
-                best = (
-                    self._judge(pace, learner, check) if unseen else best._replace(learner=learner)
-                )
+            elif run.steps < trial_steps / 2:
+                pass  # it was cut short, and the trial is the better model
+            elif held and examples.in_memory:
+                best = best._replace(learner=learner)
+            else:
+                best = self._judge(pace, learner, check)
         bag_size = len(sample.bag.features) / len(sample.labels)
         settings = {"sharpness": best.sharpness, "bag_size": bag_size}
         return Trained(self._export(best), settings, {"pace": best.pace} | best.scores)
@@ -119,9 +116,8 @@ class BagTrainer:
     def _stream(self, held: set[str]) -> Iterator[Prepared]:
         while True:
             for batch in self._examples.batches():
-                yield self._prepare(
-                    batch.take(np.flatnonzero([t not in held for t in batch.texts]))
-                )
+                kept = np.flatnonzero([text not in held for text in batch.texts])
+                yield self._prepare(batch.take(kept))
 
     def _fit(self, batches: Iterator[Prepared], pace: float) -> Learner:
         """Descend from the starting weights, ever more slowly, until the run's stage is done."""
