@@ -143,13 +143,15 @@ class Classifier(Model):
         def work(part: slice) -> None:
             some = texts[part]
             lengths = measure(some)
-            for run in chunks(lengths, 4 * _CHUNK_CHARACTERS):
+            for run in chunks(lengths, 8 * _CHUNK_CHARACTERS):
                 answers = found[part][run], probabilities[part][run]
                 self._run(encode_all(some[run]), lengths[run], bias, *answers)
 
         # Each thread measures its own texts, so a sample decides how many it takes at a time.
         sample = measure(texts[:: len(texts) // 32 + 1]) + _COST_OF_A_TEXT
         size = _CHUNK_CHARACTERS * len(sample) // max(int(sample.sum()), 1) + 1
+        if self.threads > 1:  # larger shares of a long list, so that threads wait less for the GIL
+            size = min(max(len(texts) // (8 * self.threads) + 1, size), 4 * size)
         parts = [slice(start, start + size) for start in range(0, len(texts), size)]
         if min(self.threads, len(parts)) > 1:
             # The threads end with the call, so a process may fork at any other time.
