@@ -12,6 +12,7 @@ from glotta.search.forced import token_log_probs
 from glotta.search.protocol import pad
 from glotta.training import export
 from glotta.training.architecture import Architecture
+from glotta.training.batches import Batch
 from glotta.training.loss import Sampler, cross_entropy
 from glotta.training.network import Network, positions_of
 
@@ -69,7 +70,10 @@ def test_padding_changes_nothing(network):
 
 @pytest.mark.parametrize("lengths", [[1], [4, 4], [40, 17, 1, 23, 8]])
 def test_the_exported_graphs_match_torch(network, lengths):
-    settings = {"architecture": asdict(network.shape), "graphs": export.graphs(network)}
+    tokens = np.random.default_rng(2).integers(0, 30, (50, 12))
+    source = (tokens[::-1].copy(), np.full(50, 12)) if network.encoder else ()
+    graphs = export.graphs(network, [Batch(tokens, tokens, 1, *source)])
+    settings = {"architecture": asdict(network.shape), "graphs": graphs}
     file = ModelFile("translator", settings, export.packed_weights(network))
     export.restore_weights(network, file)
     sources, targets = random_sequences(lengths, 0), random_sequences(lengths[::-1], 1)
@@ -77,8 +81,8 @@ def test_the_exported_graphs_match_torch(network, lengths):
     for row, log_probs, target in zip(
         whole(network, sources, targets), found, targets, strict=True
     ):
-        # What is left is the rounding of activations to seven bits.
-        assert log_probs == pytest.approx(row[range(len(target)), target].numpy(), abs=0.04)
+        # What is left is the rounding of activations to eight bits.
+        assert log_probs == pytest.approx(row[range(len(target)), target].numpy(), abs=0.1)
 
 
 def test_the_papers_network_has_384_million_weights():

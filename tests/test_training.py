@@ -107,7 +107,7 @@ def test_no_source_is_on_both_sides_of_the_split():
 
 
 def test_the_best_model_is_kept(at_step):
-    at_step(60, lambda it: it.optimizer.load(it.optimizer.weights * 0, None))
+    at_step(60, lambda it: it.optimizer.load(-it.optimizer.weights, None))
     model = glotta.train_translator(TWO, steps=60, **QUICK)
     assert model.file.record["best_step"] < 60
     assert model.translate("good morning") == "bonjour"

@@ -1,6 +1,7 @@
 """`glotta suggest`, `glotta generate` and `glotta score`."""
 
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -65,21 +66,25 @@ def generate(
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
 ) -> None:
-    """Continue each prompt to the end of its line. An empty prompt starts a line afresh."""
+    """Continue each prompt to the end of its line. With no prompt, write a line afresh."""
     lm = _load(model, threads)
     sampling = options.given(seed=seed, temperature=temperature, top_p=top_p, max_tokens=max_tokens)
 
+    def write(prompt: str, pieces: Iterable[str]) -> None:
+        if as_json:
+            write_json([{"prompt": prompt, "text": "".join(pieces)}])
+            return
+        for piece in pieces:
+            write_text(piece)
+        write_lines([""])
+
     def answer(prompts: list[str]) -> None:
         for prompt in prompts:
-            if as_json:
-                write_json([{"prompt": prompt, "text": lm.generate(prompt, **sampling)}])
-                continue
-            for piece in lm.stream(prompt, **sampling):
-                write_text(piece)
-            write_lines([""])
+            write(prompt, lm.stream(prompt, **sampling) if texts or prompt.strip() else ())
 
-    no_prompt = not texts and not input_path and sys.stdin.isatty()
-    answer_batches(answer, [""] if no_prompt else texts, input_path, encoding, _LINES)
+    idle = not (texts or input_path) and sys.stdin.isatty()
+    if idle or not answer_batches(answer, texts, input_path, encoding, _LINES):
+        write("", lm.stream("", **sampling))
 
 
 def score(

@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from glotta.data import read_line_batches
@@ -27,16 +28,20 @@ def answer_batches(
     path: Path | None,
     encoding: str,
     size: int,
-) -> None:
-    """Pass the input to `answer` batch by batch. At a text that it refuses, stop and name it."""
+) -> int:
+    """Pass the input to `answer` batch by batch, and count it. A refused text ends the input."""
     done = 0
     for batch in input_batches(texts, path, encoding, size):
         try:
             answer(batch)
         except ItemError as error:
+            if error.index:
+                with suppress(ItemError):
+                    answer(batch[: error.index])
             where = "Argument" if texts else f"{path or 'Standard input'}, line"
             raise DataError(f"{where} {done + error.index + 1} {error.problem}") from error
         done += len(batch)
+    return done
 
 
 def write_text(text: str) -> None:

@@ -34,8 +34,7 @@ class ModelFile:
         """Read and check a file. Its arrays come back read-only."""
         path = Path(path)
         if not path.is_file():
-            problem = "is not a file" if path.exists() else "does not exist"
-            raise ModelError(f"The model {path} {problem}.")
+            raise ModelError(f"The model {path} is not a file.")
         try:
             with safetensors.safe_open(path, framework="numpy") as opened:
                 metadata = opened.metadata()

@@ -34,6 +34,11 @@ def load(model: StrPath, *, threads: int | None = None) -> Any:
     name wins over a file of that name, which `./NAME` reaches.
     """
     path = BUILT_IN / f"{model}.glotta" if model in built_in_names() else model
+    if not Path(path).exists():
+        names = ", ".join(built_in_names())
+        raise ModelError(
+            f"The model {model} does not exist. Give a path or a built-in name: {names}."
+        )
     file = ModelFile.read(path)
     if file.kind not in _KINDS:
         raise ModelError(f"{model} holds a {file.kind!r}, which this glotta cannot use as a model.")

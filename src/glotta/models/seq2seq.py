@@ -13,7 +13,7 @@ from glotta.search.forced import token_log_probs
 from glotta.search.protocol import Decoding
 
 BEAM = 5
-BATCH_SIZE = 64
+BATCH_SIZE = 32
 MAX_BEAM = 1000
 MAX_TOKENS = 1024  # in a source, and in a target that is scored
 _MAX_OUTPUT_TOKENS = 2048
@@ -58,7 +58,7 @@ class Seq2Seq(NeuralModel):
         return self.network.start(sources)
 
     def _search(
-        self, sources: list[list[int]], beam: int, wanted: int, batch_size: int
+        self, start: Start, sources: list[list[int]], beam: int, wanted: int, batch_size: int
     ) -> list[list[Found]]:
         require_between("beam", beam, 1, MAX_BEAM)
         require_between("batch size", batch_size, 1, 1_000_000)
@@ -66,8 +66,9 @@ class Seq2Seq(NeuralModel):
         def search(batch: list[int]) -> list[list[Found]]:
             chosen = [sources[index] for index in batch]
             limits = [min(self._slope * len(s) + self._slack, _MAX_OUTPUT_TOKENS) for s in chosen]
-            decoding = self._start(chosen)
-            return beam_search(decoding, np.array(limits, np.int64), self.allowed, beam, wanted)
+            return beam_search(
+                start(chosen), np.array(limits, np.int64), self.allowed, beam, wanted
+            )
 
         size = min(batch_size, max(1, _MAX_ROWS // beam))
         return self._in_batches([*map(len, sources)], size, search)
@@ -82,7 +83,7 @@ class Seq2Seq(NeuralModel):
             return [float(log_probs.sum(dtype=np.float64)) for log_probs in found]
 
         lengths = [max(len(s), len(t)) for s, t in zip(sources, encoded, strict=True)]
-        totals = self._in_batches(lengths, 4 * BATCH_SIZE, score)
+        totals = self._in_batches(lengths, 8 * BATCH_SIZE, score)
         spelling = map(self.codec.target.spelling_log_prob, targets)
         return [total + extra for total, extra in zip(totals, spelling, strict=True)]
 

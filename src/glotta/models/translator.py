@@ -113,6 +113,6 @@ class Translator(Seq2Seq):
     ) -> list[list[Hypothesis]]:
         encoded = dict(zip(texts, within_limit(self.codec.encode_sources, texts), strict=True))
         encoded.pop("", None)
-        found = self._search(list(encoded.values()), beam, wanted, batch_size)
+        found = self._search(self._start, list(encoded.values()), beam, wanted, batch_size)
         by_text = dict(zip(encoded, map(self._hypotheses, found), strict=True))
         return [list(by_text.get(text, ())) for text in texts]

@@ -106,6 +106,7 @@ class SubwordTokenizer(Tokenizer):
             hard_vocab_limit=False,
             character_coverage=0.99995,
             byte_fallback=True,
+            split_digits=True,
             normalization_rule_name="identity",
             eos_id=END,
             unk_id=UNKNOWN,

@@ -1,5 +1,6 @@
 """The public functions that train a network. torch is imported only once the data has been read."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib.util import find_spec
@@ -82,10 +83,11 @@ def _train(
     budget = Budget.of(options.time, options.epochs, options.steps)
     if not find_spec("torch"):
         raise MissingExtraError("Training a network", "train")
-    if options.output is not None:
+    leads = os.environ.get("RANK", "0") == "0"  # under torchrun, one process shows and writes
+    if leads and options.output is not None:
         check_output(options.output)
     base = None if options.start_from is None else load_as(options.start_from, task.model)
-    with Progress(options.quiet) as progress:
+    with Progress(options.quiet or not leads) as progress:
         found = survey(_AsTuples(records))
         progress.say(*records.report.lines())
         if not found.lowest_keys:
@@ -96,9 +98,7 @@ def _train(
             survey(valid_records)
             progress.say("For validation:", *valid.report.lines())
 
-        from glotta.training.checkpoint import sole_writer
         from glotta.training.run import Run
 
-        with sole_writer(options.output):
-            run = Run(task, options, found, base, progress)
-            return run.train(_AsTuples(records), valid_records, budget)
+        run = Run(task, options, found, base, progress)
+        return run.train(_AsTuples(records), valid_records, budget)

@@ -2,31 +2,46 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
-from numpy.typing import NDArray
 
-from glotta.errors import ModelError
+from glotta.errors import DataError, ModelError
 from glotta.models.file import ModelFile, StrPath
 from glotta.training.loop import Loop
 
-KIND = "checkpoint"
+_KIND = "checkpoint"
 
 
 def checkpoint_path(output: StrPath) -> Path:
     return Path(f"{output}.checkpoint")
 
 
-def arrays_of(loop: Loop) -> dict[str, NDArray[Any]]:
-    """The tensors of a run. Its random choices need none: they follow from the seed and step."""
+def read(path: Path, kind: str, fingerprint: str) -> ModelFile:
+    """The checkpoint of a run of this kind on this data."""
+    saved = ModelFile.read(path)
+    if saved.kind != _KIND or saved.settings.get("kind") != kind:
+        raise ModelError(f"{path} is not the checkpoint of a {kind}.")
+    if saved.settings["data"] != fingerprint:
+        raise DataError(
+            f"The data has changed since {path} was written. Resume with the earlier data, "
+            "or leave out --resume; --from trains a saved model on new data."
+        )
+    return saved
+
+
+def write(path: Path, loop: Loop) -> None:
+    """Random choices need no saving: they follow from the seed and the step."""
     optimizer = loop.learner.optimizer
     tensors = {"weights": optimizer.weights, "moments": optimizer.moments, "best": loop.best}
     if loop.learner.state is not None:
         tensors["state"] = loop.learner.state
-    return {name: tensor.float().cpu().numpy() for name, tensor in tensors.items()}
+    arrays = {name: tensor.float().cpu().numpy() for name, tensor in tensors.items()}
+    position = replace(loop.position, earlier_seconds=loop.schedule.seconds())
+    settings = loop.plan.settings() | {"position": asdict(position)}
+    ModelFile(_KIND, settings, loop.plan.arrays() | arrays).write(path)
 
 
 def restore(loop: Loop, saved: ModelFile) -> None:

@@ -17,16 +17,44 @@ from glotta.training.recipe import Rates, Recipe
 WORDS = 50_000
 PAPER_VOCABULARIES = 160_000, 80_000
 
-# Sizes from small to large: width, encoder layers, decoder layers.
-_Ladder = Sequence[tuple[int, int, int]]
-_SENTENCE_SIZES = [(64, 1, 1), (96, 2, 1), (128, 2, 1), (160, 2, 1), (192, 3, 1), (192, 3, 2)]
-_SYMBOL_SIZES = [(64, 1, 1), (64, 2, 1), (96, 2, 1), (96, 2, 2), (128, 2, 2), (192, 3, 2)]
-_LARGE_SIZES = [(256, 3, 2), (320, 4, 2), (384, 4, 2), (512, 4, 2), (768, 4, 3)]
-_TEXT_SIZES = [(64, 0, 1), (128, 0, 1), (192, 0, 1), (256, 0, 1), (256, 0, 2), (320, 0, 2)]
-_TEXT_SIZES += [(384, 0, 2), (512, 0, 2), (768, 0, 2), (1024, 0, 2)]
+
+@dataclass(frozen=True)
+class _Family:
+    """The constants of the rules, for one kind of data."""
+
+    sizes: Sequence[tuple[int, int, int]]  # width, encoder layers, decoder layers; rising
+    reads_a_weight: float  # tokens that a network must read for each weight in its layers
+    feed_forward: int  # in widths
+    dropout_growth: float
+    most_dropout: float
+
+
+_LARGE = [(256, 3, 2), (320, 4, 2), (384, 4, 2), (512, 4, 2), (768, 4, 3)]
+_SENTENCES = _Family(
+    [(64, 1, 1), (96, 2, 1), (128, 2, 1), (160, 2, 1), (192, 3, 1), (192, 3, 2), *_LARGE],
+    reads_a_weight=3.5,
+    feed_forward=1,
+    dropout_growth=0.07,
+    most_dropout=0.3,
+)
+_SYMBOLS = replace(
+    _SENTENCES,
+    sizes=[(64, 1, 1), (64, 2, 2), (96, 2, 2), (128, 2, 2), (192, 3, 2), *_LARGE],
+    dropout_growth=0.05,
+)
+_RUNNING_TEXT = _Family(
+    [(width, 0, 1) for width in (64, 128, 192, 256, 320)]
+    + [(width, 0, 2) for width in (320, 384, 512, 768, 1024)],
+    reads_a_weight=8,
+    feed_forward=2,
+    dropout_growth=0.11,
+    most_dropout=0.45,
+)
 
 _OPEN_ENDED_EPOCHS = 15
+_MOST_EPOCHS = 300
 _LEAST_TOKENS = 100_000  # that a run without a budget is expected to read
+_MOST_WEIGHTS_A_TOKEN = 10
 _NOMINAL_BATCH = 1500
 _SAMPLED_TOKENS = 384
 _TOKEN_OVERHEAD = 400_000  # what a token costs beside its products, in weights
@@ -58,7 +86,7 @@ class Situation:
         cost = _layer_weights(shape) + shape.width * min(shape.target_vocabulary, 1000)
         limits = [
             (budget.seconds or math.inf) * self.flops / (6 * (cost + _TOKEN_OVERHEAD)),
-            (budget.epochs or math.inf) * self.tokens,
+            (budget.epochs or (math.inf if budget.steps else _MOST_EPOCHS)) * self.tokens,
             (budget.steps or math.inf) * min(_NOMINAL_BATCH, self.tokens),
         ]
         if budget.open_ended or (self.tiny and not (budget.epochs or budget.steps)):
@@ -75,21 +103,20 @@ def translator_recipe(situation: Situation) -> Recipe:
     if situation.options.preset or (situation.base and situation.base.plain):
         return _paper_recipe(situation)
     symbols = len(situation.codec.target) < 1000 and situation.codec.target.kind != "subword"
-    sizes = (_SYMBOL_SIZES if symbols else _SENTENCE_SIZES) + _LARGE_SIZES
-    recipe = _recipe(situation, _shape(situation, sizes, inner=1))
+    recipe = _recipe(situation, _SYMBOLS if symbols else _SENTENCES)
     return replace(recipe, label_smoothing=0.0 if situation.tiny else 0.1)
 
 
 def chatbot_recipe(situation: Situation) -> Recipe:
-    recipe = _recipe(situation, _shape(situation, _SENTENCE_SIZES + _LARGE_SIZES, inner=1))
-    return replace(recipe, blank_share=0.1)
+    return replace(_recipe(situation, _SENTENCES), blank_share=0.1)
 
 
 def language_model_recipe(situation: Situation) -> Recipe:
-    return _recipe(situation, _shape(situation, _TEXT_SIZES, inner=0))
+    recipe = _recipe(situation, _RUNNING_TEXT)
+    return replace(recipe, dropout=Rates(recipe.dropout.units, recipe.dropout.units))
 
 
-def _shape(situation: Situation, sizes: _Ladder, inner: int) -> Architecture:
+def _shape(situation: Situation, family: _Family) -> Architecture:
     """The largest size that both the budget and the data can fill, then the user's choices."""
     codec, options = situation.codec, situation.options
     vocabularies = len(codec.target), 0 if codec.shared else len(codec.source)
@@ -101,7 +128,7 @@ def _shape(situation: Situation, sizes: _Ladder, inner: int) -> Architecture:
         width = options.width or width
         encoder_depth = encoder_depth and (options.depth or encoder_depth)
         shape = Architecture(
-            *vocabularies, width, options.depth or depth, encoder_depth, inner * width
+            *vocabularies, width, options.depth or depth, encoder_depth, family.feed_forward * width
         )
         shape = replace(shape, attention=encoder_depth > 0)
         return replace(shape, **options.given("cell", "bidirectional", "attention"))
@@ -109,9 +136,10 @@ def _shape(situation: Situation, sizes: _Ladder, inner: int) -> Architecture:
     def filled(size: tuple[int, int, int]) -> bool:
         shape = replace(sized(*size), attention=size[1] > 0)
         weights = _layer_weights(shape)
-        return situation.tokens_read(shape) >= 3.5 * weights and 10 * situation.tokens >= weights
+        enough_time = situation.tokens_read(shape) >= family.reads_a_weight * weights
+        return enough_time and weights <= _MOST_WEIGHTS_A_TOKEN * situation.tokens
 
-    return sized(*next(filter(filled, reversed(sizes)), sizes[0]))
+    return sized(*next(filter(filled, reversed(family.sizes)), family.sizes[0]))
 
 
 def _layer_weights(shape: Architecture) -> int:
@@ -120,13 +148,16 @@ def _layer_weights(shape: Architecture) -> int:
     return width * (shape.depth * decoder + shape.encoder_depth * 6 * width)
 
 
-def _recipe(situation: Situation, shape: Architecture) -> Recipe:
-    tokens, options = situation.tokens, situation.options
+def _recipe(situation: Situation, family: _Family) -> Recipe:
+    shape, tokens, options = _shape(situation, family), situation.tokens, situation.options
     read = situation.tokens_read(shape)
     batch = _within(_NOMINAL_BATCH * (read / 1.5e6) ** 0.33, 500, 32_000)
     batch = 64 * round(_within(tokens / 16, 256, batch) / 64)
     steps, epochs = read / min(batch, tokens), read / tokens
-    dropout = _within(0.08 * math.log(epochs / 2.5), 0.0, 0.1 if situation.tiny else 0.3)
+    # A network memorises more with each epoch, and with more weights for each token.
+    memorising = math.log(epochs / 1.5) * (2 * _layer_weights(shape) / tokens) ** 0.15
+    most_dropout = 0.1 if situation.tiny else family.most_dropout
+    dropout = _within(family.dropout_growth * memorising, 0.0, most_dropout)
     rate = options.learning_rate or 0.007 * (128 / max(128, shape.width)) ** 0.5
     if situation.base and not (options.fresh_weights or options.learning_rate):
         rate /= 3
@@ -145,6 +176,7 @@ def _recipe(situation: Situation, shape: Architecture) -> Recipe:
         sampled_tokens=_SAMPLED_TOKENS if shape.target_vocabulary > 2000 else 0,
         validate_every=round(max(25, interval)),
         valid_tokens=valid_tokens,
+        most_epochs=None if situation.tiny else _MOST_EPOCHS,
     )
 
 
@@ -157,7 +189,7 @@ def _paper_recipe(situation: Situation) -> Recipe:
     )
     shape = replace(shape, **options.given("width", "cell", "bidirectional", "attention"))
     if situation.base:
-        shape = _shape(situation, [], inner=0)
+        shape = _shape(situation, _SENTENCES)
     pairs = len(situation.train.targets)
     return Recipe(
         shape,

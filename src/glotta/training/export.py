@@ -4,25 +4,30 @@ torch's own ONNX exporters are not used: one freezes the encoder's length and ta
 the other is deprecated. A recorded graph holds no sizes, so it runs at any shape.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
+from torch.nn.functional import linear
 from torch.overrides import TorchFunctionMode
 
 from glotta.models.file import ModelFile
 from glotta.models.runtime.graph import Graph
 from glotta.models.runtime.weights import pack, unpack
+from glotta.training.batches import Batch
 from glotta.training.network import Network, positions_of
+
+_LEAST_PEAK = 1e-3
 
 
 class _Recorder(TorchFunctionMode):
     """Notes each operator that runs, with the names of the tensors that pass through it."""
 
-    def __init__(self, named: dict[str, Tensor]) -> None:
+    def __init__(self, named: dict[str, Tensor], peaks: dict[str, float]) -> None:
         super().__init__()
+        self._peaks = peaks
         self.names = {id(tensor): name for name, tensor in named.items()}
         self.nodes: list[list[Any]] = []
         self._alive: list[Tensor] = []  # so that no id is used twice
@@ -36,42 +41,65 @@ class _Recorder(TorchFunctionMode):
         inputs = [self.names[id(arg)] for arg in args if isinstance(arg, Tensor)]
         constants = [arg for arg in args if not isinstance(arg, Tensor)]
         self.nodes.append([func.__name__, inputs, constants, names])
+        if func is linear:
+            self._peaks[inputs[1]] = max(self._peaks.get(inputs[1], 0), float(args[0].abs().max()))
         self.names.update(zip(map(id, outputs), names, strict=True))
         self._alive += outputs
         return result
 
 
-def _record(network: Network, inputs: dict[str, Tensor], run: Callable[[], list[Tensor]]) -> Graph:
-    with _Recorder(network.state_dict(keep_vars=True) | inputs) as recorder:
-        outputs = run()
-    names = [recorder.names[id(output)] for output in outputs]
-    return {"inputs": list(inputs), "nodes": recorder.nodes, "outputs": names}
+def functions(network: Network) -> dict[str, Callable[..., list[Tensor]]]:
+    """What each graph computes, from a flat list of tensors to another."""
+    parts = len(network.blank_state(1))
+
+    def encode(tokens: Tensor, lengths: Tensor, positions: Tensor) -> list[Tensor]:
+        state, memory = network.encode(tokens, lengths, positions)
+        return state + memory
+
+    def step(tokens: Tensor, position: Tensor, *rest: Tensor) -> list[Tensor]:
+        hidden, state, attention = network.step(tokens, position, [*rest[:parts]], [*rest[parts:]])
+        return [hidden, *state, *attention]
+
+    def predict(hidden: Tensor) -> list[Tensor]:
+        return [network.predict(hidden)]
+
+    return {f.__name__: f for f in (encode, step, predict) if network.encoder or f is not encode}
 
 
 @torch.no_grad()
-def graphs(network: Network) -> dict[str, Graph]:
-    """The network's `encode`, `step` and `predict`, as recorded graphs."""
-    tokens, lengths = torch.zeros((1, 1), dtype=torch.int64), torch.ones(1, dtype=torch.int64)
-    positions, state = positions_of(tokens), network.blank_state(1)
-    memory: list[Tensor] = []
-    found = {}
+def graphs(network: Network, batches: Iterable[Batch]) -> dict[str, Graph]:
+    """The network's functions, as recorded graphs.
 
-    def encode() -> list[Tensor]:
-        first_state, memory[:] = network.encode(tokens, lengths, positions)
-        return first_state + memory
+    Each product notes the largest input that it met in `batches`, which sets its int8 scale.
+    """
+    run, weights = functions(network), network.state_dict(keep_vars=True)
+    found: dict[str, Graph] = {}
+    peaks: dict[str, float] = {}
 
-    def step() -> list[Tensor]:
-        hidden, new_state, attention = network.step(tokens, positions, state, memory)
-        return [hidden, *new_state, *attention]
+    def record(name: str, **inputs: Tensor) -> list[Tensor]:
+        with _Recorder(weights | inputs, peaks) as recorder:
+            outputs = run[name](*inputs.values())
+        names = [recorder.names[id(output)] for output in outputs]
+        found[name] = {"inputs": list(inputs), "nodes": recorder.nodes, "outputs": names}
+        return outputs
 
-    if network.encoder:
-        inputs = {"tokens": tokens, "lengths": lengths, "positions": positions}
-        found["encode"] = _record(network, inputs, encode)
-    inputs = {"tokens": tokens, "positions": positions}
-    inputs |= {f"state{index}": part for index, part in enumerate(state)}
-    inputs |= {f"memory{index}": part for index, part in enumerate(memory)}
-    found["step"] = _record(network, inputs, step)
-    found["predict"] = _record(network, {"hidden": state[0]}, lambda: [network.predict(state[0])])
+    for batch in batches:
+        inputs, state = torch.from_numpy(batch.inputs), network.blank_state(len(batch.inputs))
+        parts, memory = len(state), list[Tensor]()
+        if batch.sources is not None:
+            source, lengths = torch.from_numpy(batch.sources), torch.tensor(batch.source_lengths)
+            both = record("encode", tokens=source, lengths=lengths, positions=positions_of(source))
+            state, memory = both[:parts], both[parts:]
+        for tokens, position in zip(inputs.split(1, dim=1), positions_of(inputs), strict=True):
+            named = {f"state{i}": part for i, part in enumerate(state)}
+            named |= {f"memory{i}": part for i, part in enumerate(memory)}
+            hidden, *rest = record("step", tokens=tokens, positions=position, **named)
+            state = rest[:parts]
+            record("predict", hidden=hidden[hidden.abs().amax((1, 2)).argmax()])
+    for graph in found.values():
+        for operator, names, constants, _ in graph["nodes"]:
+            if operator == "linear":
+                constants.append(max(peaks[names[1]], _LEAST_PEAK))
     return found
 
 

@@ -18,7 +18,6 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # glibc's mallopt parameters
-_TOKENS_A_WORKER = 256
 
 
 @dataclass(frozen=True)
@@ -36,10 +35,15 @@ class Hardware:
             return cls("cuda", torch.bfloat16 if half else torch.float32, 1)
         if device == "cuda":
             raise OptionError("torch finds no CUDA device here. Use --device cpu.")
+        own_cores = max(1, thread_count() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
         half = (
             torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()
         )
-        return cls("cpu", torch.bfloat16 if half else torch.float32, thread_count(threads))
+        return cls(
+            "cpu",
+            torch.bfloat16 if half else torch.float32,
+            thread_count(own_cores if threads is None else threads),
+        )
 
     @property
     def flops(self) -> float:
@@ -70,7 +74,7 @@ class Workers:
 
 
 @contextmanager
-def workers_for(hardware: Hardware, batch_tokens: int) -> Iterator[Workers]:
+def workers_for(hardware: Hardware, most: int) -> Iterator[Workers]:
     """Workers, with torch's thread count set to suit them until the block ends."""
     if platform.libc_ver()[0] == "glibc":
         # Keep freed memory: fresh pages for every large result halve a product's speed.
@@ -79,7 +83,7 @@ def workers_for(hardware: Hardware, batch_tokens: int) -> Iterator[Workers]:
         libc.mallopt(_TRIM_THRESHOLD, 2**30)
     # oneDNN builds a kernel for each shape, and batches have more shapes than it keeps by default.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
-    count = max(1, min(hardware.threads, batch_tokens // _TOKENS_A_WORKER))
+    count = max(1, min(hardware.threads, most))
     earlier = torch.get_num_threads()
     torch.set_num_threads(hardware.threads // count)
     try:

@@ -94,16 +94,20 @@ class Attention(nn.Module):
         keys = operators.split_heads(self.key(source), HEADS, True)
         return [keys, operators.split_heads(self.value(source), HEADS)]
 
-    def forward(self, x: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> tuple[Tensor, ...]:
-        queries = operators.split_heads(self.query(self.norm(x)), HEADS)
+    def forward(
+        self, x: Tensor, keys: Tensor, values: Tensor, mask: Tensor, noise: Noise
+    ) -> tuple[Tensor, Tensor]:
+        queries = operators.split_heads(self.query(noise.units(self.norm(x))), HEADS)
         context, weights = operators.attend(queries, keys, values, mask, self.gain)
-        return self.output(context), weights
+        return self.output(noise.units(context)), weights
 
 
-def feed_forward(width: int, inner: int) -> nn.Module:
-    return nn.Sequential(Norm(width), nn.Linear(width, inner), Relu(), nn.Linear(inner, width))
+class FeedForward(nn.Module):
+    def __init__(self, width: int, inner: int) -> None:
+        super().__init__()
+        self.norm = Norm(width)
+        self.input, self.output = nn.Linear(width, inner), nn.Linear(inner, width)
 
-
-class Relu(nn.Module):
-    def forward(self, x: Tensor) -> Tensor:
-        return x.relu()
+    def forward(self, x: Tensor, noise: Noise) -> Tensor:
+        output: Tensor = self.output(self.input(noise.units(self.norm(x))).relu())
+        return output

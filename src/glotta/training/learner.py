@@ -1,7 +1,7 @@
 """One step of learning, and one look at the validation data, shared out among the workers."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,9 +12,10 @@ from torch.nn.functional import embedding, linear
 from glotta.search.protocol import Ints
 from glotta.text.tokenizers import END
 from glotta.training.batches import PADDING, Batch
-from glotta.training.hardware import Hardware, Workers, shares
+from glotta.training.cluster import Cluster
+from glotta.training.hardware import Workers, shares
 from glotta.training.loss import Candidates, Sampler, cross_entropy
-from glotta.training.network import Network, positions_of
+from glotta.training.network import positions_of
 from glotta.training.noise import SILENCE, Noise
 from glotta.training.optimizer import Optimizer
 from glotta.training.recipe import Recipe
@@ -31,12 +32,18 @@ class Validation:
 
 class Learner:
     def __init__(
-        self, network: Network, recipe: Recipe, counts: Ints, hardware: Hardware, workers: Workers
+        self,
+        optimizer: Optimizer,
+        recipe: Recipe,
+        counts: Ints,
+        workers: Workers,
+        cluster: Cluster,
     ) -> None:
-        self.optimizer = Optimizer(network, recipe, hardware, workers)
+        self.optimizer = optimizer
         self.state: Tensor | None = None  # (parts, B, 1, W), where running text left off
-        self._network = self.optimizer.network
-        self._recipe, self._device, self._workers = recipe, hardware.device, workers
+        self._network, self._device = optimizer.network, str(optimizer.weights.device)
+        self._recipe, self._workers, self._cluster = recipe, workers, cluster
+        self._differentiate = cluster.differentiator(optimizer.network, optimizer.parameters)
         self._sampler = Sampler(counts, recipe.sampled_tokens) if recipe.sampled_tokens else None
 
     def learn(self, batch: Batch, rate: float, seed: int, step: int) -> float | None:
@@ -44,15 +51,24 @@ class Learner:
         generator = np.random.default_rng([seed, 1, step])
         noise_seed = int(generator.integers(2**31))
         candidates = self._sampler.draw(batch.targets, generator) if self._sampler else None
-        work = partial(self._gradient, batch, candidates, noise_seed)
-        results = self._workers.map(work, shares(len(batch.inputs), self._workers.count))
-        losses, gradients, states = zip(*results, strict=True)
+        cluster, rows = self._cluster, len(batch.inputs)
+        parts = shares(rows, self._workers.count * cluster.size)[cluster.rank :: cluster.size]
+        # A process that is left without rows still takes part, with one that counts for nothing.
+        own = batch if parts else replace(batch, targets=np.full_like(batch.targets, PADDING))
+        work = partial(self._gradient, own, candidates, noise_seed)
+        losses, gradients, states = zip(
+            *self._workers.map(work, parts or [slice(0, 1)]), strict=True
+        )
         # Sutskever et al. average over sequences, and everyone since over tokens.
-        divisor = len(batch.inputs) if self._recipe.optimizer == "sgd" else batch.tokens
+        divisor = rows if self._recipe.optimizer == "sgd" else batch.tokens
         updated = self.optimizer.update(gradients, divisor, rate, step)
         if batch.sources is None:
-            self.state = torch.cat(states, 1).nan_to_num()
-        return float(sum(losses)) / batch.tokens if updated else None
+            state = torch.stack(self._network.blank_state(rows))
+            for part, last in zip(parts, states, strict=False):
+                state[:, part] = last
+            self.state = cluster.total(state).nan_to_num()
+        loss = cluster.total(torch.stack(losses).sum())
+        return float(loss) / batch.tokens if updated else None
 
     @torch.no_grad()
     def validate(self, batches: Iterable[Batch]) -> Validation:
@@ -105,35 +121,37 @@ class Learner:
             for part, old in zip(state, () if earlier is None else earlier, strict=False):
                 part[:carried] = old[rows.start : rows.start + carried]
         hidden, state = self._network.read(inputs, state, memory, noise)
-        return noise.units(hidden).flatten(0, 1), torch.stack(state).detach()
+        return hidden.flatten(0, 1), torch.stack(state).detach()
 
     @torch.enable_grad()
     def _gradient(
         self, batch: Batch, candidates: Candidates | None, seed: int, rows: slice
     ) -> tuple[Tensor, Tensor, Tensor]:
         noise = Noise(self._recipe.dropout, seed, rows, len(batch.inputs), self._device)
-        hidden, state = self._read(batch, rows, self.state, noise)
+        by_products: list[Tensor] = []
+
+        def forward() -> tuple[Tensor, Tensor]:
+            hidden, state = self._read(batch, rows, self.state, noise)
+            logits, loss, slope = self._loss(hidden, batch.targets[rows].ravel(), candidates)
+            by_products.extend([loss, state])
+            return logits, slope
+
+        gradient = self._differentiate(forward)
+        return by_products[0], gradient, by_products[1]
+
+    def _loss(
+        self, hidden: Tensor, targets: Ints, candidates: Candidates | None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The logits, their summed loss, and its slope."""
         weight: Tensor = self._network.output_weight
         bias: Tensor = self._network.output_bias
-        targets = batch.targets[rows].ravel()
-        real, targets = self._tensor(targets != PADDING), np.maximum(targets, 0)
+        real, classes = self._tensor(targets != PADDING), len(bias)
         if candidates:
-            tokens, targets = (
-                self._tensor(candidates.tokens),
-                np.maximum(candidates.places[targets], 0),
-            )
-            weight = embedding(tokens, weight)
+            tokens, classes = self._tensor(candidates.tokens), candidates.count
+            targets, weight = candidates.places[targets], embedding(tokens, weight)
             bias = (bias[tokens] + self._tensor(candidates.corrections)).to(bias.dtype)
-        logits = linear(hidden, weight, bias)
-        loss, slope = cross_entropy(
-            logits,
-            self._tensor(targets),
-            real,
-            self._recipe.label_smoothing,
-            candidates.count if candidates else len(bias),
-        )
-        gradients = torch.autograd.grad(logits, self.optimizer.parameters, slope)
-        return loss, torch.cat([gradient.flatten() for gradient in gradients]), state
+        logits, chosen = linear(hidden, weight, bias), self._tensor(np.maximum(targets, 0))
+        return logits, *cross_entropy(logits, chosen, real, self._recipe.label_smoothing, classes)
 
     @torch.no_grad()
     def _measure(

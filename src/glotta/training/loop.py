@@ -13,14 +13,17 @@ from torch import Tensor
 
 from glotta.errors import OptionError
 from glotta.training.batches import Batch, pair_batches, stream_batches
-from glotta.training.corpus import Corpus
+from glotta.training.cluster import Cluster
 from glotta.training.learner import Learner
+from glotta.training.plan import Plan
+from glotta.training.preparation import Prepared
 from glotta.training.progress import Progress
-from glotta.training.recipe import Recipe
 from glotta.training.schedule import Position, Schedule
 
 _CHECKPOINT_SECONDS = 30.0
 _SAMPLE_SECONDS = 5.0
+_SAMPLE_TOKENS = 30
+_VALID_BATCH_TOKENS = 1024
 _EXIT_SECONDS = 1.2  # exporting, writing and leaving the interpreter
 _MOST_FAILED_STEPS = 10
 _LOWEST_RATE_SCALE = 1e-4
@@ -28,78 +31,88 @@ _LOWEST_RATE_SCALE = 1e-4
 
 @dataclass
 class Loop:
+    plan: Plan
+    data: Prepared
     learner: Learner
-    recipe: Recipe
-    schedule: Schedule
     position: Position
-    seed: int
-    train: Corpus
-    valid: Corpus
     judged_by: str  # the measure in the history that picks the best weights
+    cluster: Cluster
     progress: Progress
-    stop: threading.Event
-    sample: Callable[[], str]
-    save_checkpoint: Callable[[], None]
 
     def __post_init__(self) -> None:
+        plan = self.plan
+        self.recipe = plan.recipe
+        self.schedule = Schedule(plan.budget, plan.recipe, self.position, self.data.validated)
         self.best: Tensor = self.learner.optimizer.weights.clone()
-        self.loss: float | None = None  # a running mean
+        self.valid_batches = self._choose_valid_batches()
+        self.interrupted = False
+        self._loss: float | None = None  # a running mean
         self._failed_steps = 0
+        self._validation_seconds = 0.0
         self._started = self._saved = self._sampled = monotonic()
         self._tokens_at_start = self.position.tokens
-        self._valid_batches = self._choose_valid_batches()
-        self.schedule.closing_seconds = _EXIT_SECONDS
 
-    def run(self) -> Tensor:
+    def run(self, stop: threading.Event, save_checkpoint: Callable[["Loop"], None]) -> Tensor:
         """Train until the schedule ends or a stop is requested. Return the best weights."""
         position = self.position
         for batch in self._batches():
+            if self._should_end(stop):
+                break
             self._step(batch)
             if position.steps % self.recipe.validate_every == 0:
-                self.validate()
+                self._validate()
                 self.schedule.review()
             if self.progress.due():
                 self._show()
-            if self.stop.is_set() or monotonic() > self._saved + _CHECKPOINT_SECONDS:
+            if monotonic() > self._saved + _CHECKPOINT_SECONDS:
                 started = monotonic()
-                self.save_checkpoint()
+                save_checkpoint(self)
                 self._saved = monotonic() + 20 * (monotonic() - started)  # large ones: less often
+        if self.interrupted:
+            save_checkpoint(self)
         if not position.history or position.history[-1]["step"] < position.steps:
-            self.validate()
+            self._validate()
         return self.best
 
+    def _should_end(self, stop: threading.Event) -> bool:
+        schedule = self.schedule
+        schedule.now, schedule.closing_seconds, stopped = self.cluster.largest(
+            schedule.seconds(), _EXIT_SECONDS + 2 * self._validation_seconds, stop.is_set()
+        )
+        finished = schedule.done() == 1
+        self.interrupted = bool(stopped) and not finished
+        return self.position.steps > 0 and (finished or self.interrupted)
+
     def _batches(self) -> Iterator[Batch]:
-        position, size = self.position, self.recipe.batch_tokens
+        position, train, size = self.position, self.data.train, self.recipe.batch_tokens
         while True:
-            generator = np.random.default_rng([self.seed, 0, position.epoch])
-            if len(self.train.sources):
-                blank = self.recipe.blank_share
-                batches = pair_batches(self.train, size, generator, position.batch, blank)
+            generator = np.random.default_rng([self.plan.seed, 0, position.epoch])
+            if len(train.sources):
+                blank_share = self.recipe.blank_share
+                yield from pair_batches(train, size, generator, position.batch, blank_share)
             else:
-                batches = stream_batches(self.train, size, generator, position.batch)
-            for batch in batches:
-                if position.steps and (self.stop.is_set() or self.schedule.done() == 1):
-                    return
-                yield batch
+                yield from stream_batches(train, size, generator, position.batch)
             position.epoch, position.batch, position.epoch_share = position.epoch + 1, 0, 0.0
 
     def _step(self, batch: Batch) -> None:
         position = self.position
-        loss = self.learner.learn(batch, self.schedule.learning_rate(), self.seed, position.steps)
+        loss = self.learner.learn(
+            batch, self.schedule.learning_rate(), self.plan.seed, position.steps
+        )
         position.steps += 1
         position.batch += 1
         position.epoch_share += batch.share
         position.tokens += batch.tokens
         if loss is not None:
             self._failed_steps = 0
-            self.loss = loss if self.loss is None else 0.95 * self.loss + 0.05 * loss
+            self._loss = loss if self._loss is None else 0.95 * self._loss + 0.05 * loss
             return
         self._failed_steps += 1
         if self._failed_steps == _MOST_FAILED_STEPS:
             self._recover()
 
     def _recover(self) -> None:
-        self._failed_steps, self.loss = 0, None
+        self._failed_steps, self._loss = 0, None
         self.position.rate_scale /= 4
         if self.position.rate_scale < _LOWEST_RATE_SCALE:
             raise OptionError("The loss keeps diverging. Train with a lower --learning-rate.")
@@ -107,26 +120,27 @@ class Loop:
         self.progress.say("The loss diverged. Going on from the best weights at a lower rate.")
 
     def _choose_valid_batches(self) -> list[Batch]:
-        size = max(self.recipe.batch_tokens // 2, 512)
-        if len(self.valid.sources):
-            batches = pair_batches(self.valid, size, np.random.default_rng(0), 0)
+        size = _VALID_BATCH_TOKENS
+        if len(self.data.valid.sources):
+            batches = pair_batches(self.data.valid, size, np.random.default_rng(0), 0)
         else:
-            batches = stream_batches(self.valid, size, None, 0)
+            batches = stream_batches(self.data.valid, size, None, 0)
         return list(islice(batches, math.ceil(self.recipe.valid_tokens / size)))
 
-    def validate(self) -> None:
+    def _validate(self) -> None:
         """Measure the present weights, and keep them if they are the best so far."""
         position, started = self.position, monotonic()
-        result = self.learner.validate(self._valid_batches)
-        self.schedule.closing_seconds = _EXIT_SECONDS + monotonic() - started
-        # No sound network is several times worse than a blind guess.
-        if not result.loss < 3 * math.log(len(self.train.target_counts)) + 10:
+        result = self.cluster.led(lambda: self.learner.validate(self.valid_batches))
+        self._validation_seconds = monotonic() - started
+        # No sound network becomes several times worse than a blind guess.
+        worst = 3 * math.log(len(self.plan.allowed)) + 10 if position.history else math.inf
+        if not result.loss < worst:
             self._recover()
-            return self.validate() if position.steps and not position.history else None
+            return None if position.history else self._validate()
         entry: dict[str, Any] = {
             "step": position.steps,
             "seconds": round(self.schedule.seconds(), 1),
-            "train_loss": self.loss,
+            "train_loss": self._loss,
             "valid_loss": result.loss,
             "valid_error": result.error,
         }
@@ -143,12 +157,20 @@ class Loop:
         position = self.position
         speed = (position.tokens - self._tokens_at_start) / (monotonic() - self._started)
         status = f"step {position.steps:,}, epoch {position.epochs:.1f}"
-        if self.loss is not None:
-            status += f", loss {self.loss:.2f}"
+        if self._loss is not None:
+            status += f", loss {self._loss:.2f}"
         if position.history:
             status += f", validation {position.history[-1]['valid_loss']:.2f}"
         if not self.progress.sample or monotonic() > self._sampled + _SAMPLE_SECONDS:
-            self.progress.sample, self._sampled = self.sample(), monotonic()
+            self.progress.sample, self._sampled = self._sample(), monotonic()
         left = self.schedule.seconds_left()
         done = None if left is None else self.schedule.done()
         self.progress.update(f"{status}, {speed:,.0f} tokens/s", done, left)
+
+    def _sample(self) -> str:
+        codec, sources = self.plan.codec, self.data.valid.sources
+        source = sources.tokens[: sources.bounds[1]].tolist() if len(sources) else None
+        output = codec.target.decode(self.learner.continuation(source, _SAMPLE_TOKENS))
+        if source is None:
+            return output
+        return f"{codec.source.decode(codec.finish(source[:-1]))} → {output}"

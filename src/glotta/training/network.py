@@ -5,6 +5,9 @@ The decoder has no input feeding, so each of its layers reads a whole target in 
 Axes: B texts, S source tokens, T target tokens, K hypotheses, W width, V target vocabulary.
 State is a flat list of (B, K, W), layer by layer. Memory is the padding mask, then each layer's
 keys and values; it is empty without attention.
+
+Dropout comes after each norm, never before: a norm would undo its scaling, and leave the network
+overconfident once dropout is off.
 """
 
 from collections.abc import Callable, Sequence
@@ -16,7 +19,7 @@ from torch.nn.functional import linear
 from glotta.search.protocol import Ints
 from glotta.training import operators
 from glotta.training.architecture import Architecture
-from glotta.training.layers import Attention, Norm, Positions, Recurrent, feed_forward
+from glotta.training.layers import Attention, FeedForward, Norm, Positions, Recurrent
 from glotta.training.noise import SILENCE, Noise
 
 Recur = Callable[[Recurrent, Tensor, Sequence[Tensor]], tuple[Tensor, list[Tensor]]]
@@ -29,13 +32,13 @@ class _Layer(nn.Module):
         self.norm = nn.Identity() if shape.plain else Norm(shape.width)
         self.cells = Recurrent(shape.cell, shape.width, directions)
         self.attention = Attention(shape.width) if attention else None
-        self.feed_forward = feed_forward(shape.width, inner) if inner else None
+        self.feed_forward = FeedForward(shape.width, inner) if inner else None
 
-    def join(self, x: Tensor, outputs: Tensor, noise: Noise) -> Tensor:
-        return noise.units(outputs) if self.plain else x + noise.units(outputs)
+    def join(self, x: Tensor, outputs: Tensor) -> Tensor:
+        return outputs if self.plain else x + outputs
 
     def finish(self, x: Tensor, noise: Noise) -> Tensor:
-        return x + noise.units(self.feed_forward(x)) if self.feed_forward else x
+        return x + self.feed_forward(x, noise) if self.feed_forward else x
 
 
 class Network(nn.Module):
@@ -59,9 +62,8 @@ class Network(nn.Module):
             _Layer(shape, 1, shape.attention, shape.feed_forward) for _ in range(shape.depth)
         )
         self.encoder_norm = Norm(width) if self.positions else nn.Identity()
-        self.projection = nn.Sequential(
-            *() if shape.plain else (Norm(width), nn.Linear(width, width))
-        )
+        self.decoder_norm = nn.Identity() if shape.plain else Norm(width)
+        self.projection = nn.Identity() if shape.plain else nn.Linear(width, width)
 
     @torch.no_grad()
     def initialise(self, target_counts: Ints) -> None:
@@ -86,18 +88,18 @@ class Network(nn.Module):
     ) -> tuple[list[Tensor], list[Tensor]]:
         """From padded sources (B, S) to the decoder's first state and its memory."""
         table = self.target_table if self.source_table is None else self.source_table
-        x = self._embed(noise.tokens(source), table, positions, noise)
+        x = self._embed(source, table, positions)
         last_states = []
         for layer in self.encoder:
-            outputs, state = layer.cells.read(layer.norm(x), lengths)
-            x = layer.finish(layer.join(x, outputs, noise), noise)
+            outputs, state = layer.cells.read(noise.units(layer.norm(x)), lengths)
+            x = layer.finish(layer.join(x, outputs), noise)
             last_states.append(state)
         state = [
             part for i in range(-self.shape.depth, 0) for part in last_states[i % len(last_states)]
         ]
         if not self.shape.attention:
             return state, []
-        x = self.encoder_norm(x)
+        x = noise.units(self.encoder_norm(x))
         remembered = [p for d in self.decoder if d.attention for p in d.attention.remember(x)]
         return state, [operators.padding_mask(lengths, positions), *remembered]
 
@@ -121,9 +123,9 @@ class Network(nn.Module):
         """From hidden vectors (..., W) to the next token's log-probabilities (..., V)."""
         return linear(hidden, self.output_weight, self.output_bias).log_softmax(-1)
 
-    def _embed(self, tokens: Tensor, table: Tensor, positions: Tensor, noise: Noise) -> Tensor:
+    def _embed(self, tokens: Tensor, table: Tensor, positions: Tensor) -> Tensor:
         x = operators.embed(tokens, table, 1.0 if self.shape.plain else self.shape.width**0.5)
-        return noise.units(self.positions(x, positions) if self.positions else x)
+        return self.positions(x, positions) if self.positions else x
 
     def _decode(
         self,
@@ -134,20 +136,24 @@ class Network(nn.Module):
         recur: Recur,
         noise: Noise,
     ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
-        x = self._embed(tokens, self.target_table, positions, noise)
+        x = self._embed(tokens, self.target_table, positions)
         parts = len(state) // self.shape.depth
         new_state: list[Tensor] = []
         attention = []
         for i, layer in enumerate(self.decoder):
-            outputs, last = recur(layer.cells, layer.norm(x), state[i * parts : (i + 1) * parts])
+            outputs, last = recur(
+                layer.cells, noise.units(layer.norm(x)), state[i * parts : (i + 1) * parts]
+            )
             new_state += last
             # A path around the first cells would make the network echo its input token.
-            x = layer.join(x, outputs, noise) if i else noise.units(outputs)
+            x = layer.join(x, outputs) if i else outputs
             if layer.attention:
-                context, *attention = layer.attention(x, *memory[2 * i + 1 : 2 * i + 3], memory[0])
-                x = x + noise.units(context)
+                context, *attention = layer.attention(
+                    x, *memory[2 * i + 1 : 2 * i + 3], memory[0], noise
+                )
+                x = x + context
             x = layer.finish(x, noise)
-        return self.projection(x), new_state, attention
+        return self.projection(noise.units(self.decoder_norm(x))), new_state, attention
 
 
 def positions_of(tokens: Tensor) -> Tensor:

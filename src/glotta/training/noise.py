@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor
 
-from glotta.text.tokenizers import END, UNKNOWN
 from glotta.training.recipe import Rates
 
 
@@ -31,13 +30,6 @@ class Noise:
         width = matrix.shape[1]
         mask = (self._kept(rate, width, width) / (1 - rate)).to(matrix.dtype)
         return (matrix.view(-1, width, width) * mask).view_as(matrix)
-
-    def tokens(self, tokens: Tensor) -> Tensor:
-        """Hide tokens of (B, T) behind the unknown token, which thereby gets a meaning."""
-        if not (rate := self._rates.tokens):
-            return tokens
-        kept = self._kept(rate, self._batch_size, tokens.shape[1])[self._rows]
-        return torch.where(kept | (tokens == END), tokens, UNKNOWN)
 
 
 SILENCE = Noise(Rates(), 0, slice(None), 0, "cpu")

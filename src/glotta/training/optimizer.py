@@ -19,7 +19,7 @@ from glotta.training.recipe import Recipe
 
 _BETAS = 0.9, 0.98
 _MOMENTUM = 0.9
-_CLIP = {"muon": 1.0, "adamw": 1.0, "sgd": 5.0}
+_CLIP = {"muon": 1.0, "sgd": 5.0}
 # Three steps orthogonalise only roughly, and train as well as the usual five.
 _NEWTON_SCHULZ = [(4.0848, -6.8946, 2.9270), (3.9505, -6.3029, 2.6377), (2.8769, -3.1427, 1.2046)]
 
@@ -40,7 +40,7 @@ def _flatten(network: Network, dtype: torch.dtype) -> tuple[Tensor, list[nn.Para
 
 
 class Optimizer:
-    """Muon for the layers' matrices and AdamW for the rest; or AdamW, or SGD, for everything."""
+    """Muon for the layers' matrices and AdamW for the rest; or SGD for everything."""
 
     def __init__(self, network: Network, recipe: Recipe, hardware: Hardware, workers: Workers):
         self._recipe, self._workers = recipe, workers

@@ -40,6 +40,10 @@ class Prepared:
     valid: Corpus  # the training corpus itself where there is too little to hold any out
     notes: list[str]
 
+    @property
+    def validated(self) -> bool:
+        return self.valid is not self.train
+
 
 def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
     stream = iter(records)

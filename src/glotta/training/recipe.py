@@ -8,11 +8,10 @@ from glotta.training.architecture import Architecture
 
 @dataclass(frozen=True)
 class Rates:
-    """The share that dropout takes: of units, of recurrent weights, and of source tokens."""
+    """The share that dropout takes: of units, and of the decoder's recurrent weights."""
 
     units: float = 0.0
     weights: float = 0.0
-    tokens: float = 0.0
 
 
 @dataclass(frozen=True)
@@ -20,7 +19,7 @@ class Recipe:
     architecture: Architecture
     batch_tokens: int
     learning_rate: float
-    optimizer: Literal["muon", "adamw", "sgd"] = "muon"
+    optimizer: Literal["muon", "sgd"] = "muon"
     weight_decay: float = 0.0
     dropout: Rates = field(default_factory=Rates)
     label_smoothing: float = 0.0

@@ -46,16 +46,19 @@ class Schedule:
         self._watching = not counted and (budget.seconds is None or not held_out)
         if recipe.optimizer == "sgd" and budget.open_ended and held_out:
             self._epochs, self._watching = _PAPER_EPOCHS, False
+        # The loop sets these two, so that all processes of a cluster go by one clock.
+        self.now = self.seconds()
         self.closing_seconds = 0.0  # what validating and saving will take at the end
 
     def seconds(self) -> float:
+        """The time that the run has taken, earlier sittings included."""
         return self._position.earlier_seconds + self._budget.elapsed()
 
     def done(self) -> float | None:
         """The share of the run that is done, or None while no end is in sight."""
         budget, position = self._budget, self._position
         if position.first_step_seconds is None:
-            position.first_step_seconds = self.seconds()
+            position.first_step_seconds = self.now
         shares = []
         if budget.steps:
             shares.append(position.steps / budget.steps)
@@ -63,7 +66,7 @@ class Schedule:
             shares.append(position.epochs / self._epochs)
         if budget.seconds:
             span = budget.seconds - self.closing_seconds - position.first_step_seconds
-            shares.append((self.seconds() - position.first_step_seconds) / span if span > 0 else 1)
+            shares.append((self.now - position.first_step_seconds) / span if span > 0 else 1)
         if position.cooling_from:
             cooled = (position.steps / position.cooling_from - 1) / _COOL_DOWN_SHARE
             shares.append(1 - _DECAY_SHARE * (1 - cooled))
@@ -73,7 +76,7 @@ class Schedule:
         position, done = self._position, self.done()
         if not done or (self._budget.open_ended and not position.cooling_from):
             return None
-        return (self.seconds() - (position.first_step_seconds or 0)) * (1 - done) / done
+        return (self.now - (position.first_step_seconds or 0)) * (1 - done) / done
 
     def learning_rate(self) -> float:
         recipe, position, done = self._recipe, self._position, self.done() or 0.0

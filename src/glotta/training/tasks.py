@@ -20,6 +20,8 @@ from glotta.training.survey import Record, Survey
 Tokens = list[list[int]]
 
 _ANY_NUMBER = 1_000_000
+_LEAST_TO_HOLD_OUT = 250  # distinct sources
+_FEW_QUESTIONS = 3000
 
 
 class Task:
@@ -28,9 +30,11 @@ class Task:
     model: ClassVar[type[NeuralModel]] = Translator
     # The loss starts to rise from overconfidence while translations still improve.
     judged_by = "valid_error"
-    least_to_hold_out = 250  # distinct sources
     longest: int | None = 512  # tokens on a side
     recipe = staticmethod(defaults.translator_recipe)
+
+    def held_out(self, survey: Survey) -> frozenset[int]:
+        return survey.held_out_keys(_LEAST_TO_HOLD_OUT)
 
     def sides(self, records: Sequence[Record]) -> tuple[list[str], list[str]]:
         """The tidy texts that each side's tokenizer learns from."""
@@ -85,8 +89,10 @@ class Task:
 class ChatbotTask(Task):
     model = Chatbot
     judged_by = "valid_loss"
-    least_to_hold_out = 3000  # a small bot must learn every answer that it is given
     recipe = staticmethod(defaults.chatbot_recipe)
+
+    def held_out(self, survey: Survey) -> frozenset[int]:
+        return frozenset() if _few_questions(survey) else super().held_out(survey)
 
     def sides(self, records: Sequence[Record]) -> tuple[list[str], list[str]]:
         prompts = [tidy(turn) for record in records for turn in record[:-1]]
@@ -108,8 +114,8 @@ class ChatbotTask(Task):
         return encode_contexts(codec, contexts), codec.encode_targets(replies)
 
     def settings(self, train: Corpus, survey: Survey) -> dict[str, Any]:
-        converses = any(len(record) > 2 for record in survey.sample)
-        return super().settings(train, survey) | {"converses": converses}
+        own = {"converses": _converses(survey), "questions": _few_questions(survey)}
+        return super().settings(train, survey) | own
 
 
 class LanguageModelTask(Task):
@@ -135,6 +141,17 @@ class LanguageModelTask(Task):
 
     def settings(self, train: Corpus, survey: Survey) -> dict[str, Any]:
         return {}
+
+
+def _converses(survey: Survey) -> bool:
+    return any(len(record) > 2 for record in survey.sample)
+
+
+def _few_questions(survey: Survey) -> list[str]:
+    """The questions of a bot so small that it must learn every answer. None for any other."""
+    if _converses(survey) or len(survey.lowest_keys) > _FEW_QUESTIONS:
+        return []
+    return list(dict.fromkeys(tidy(record[0]) for record in survey.sample))
 
 
 def _case_of(sources: list[str]) -> Case:

@@ -86,20 +86,14 @@ class _Operators:
         waves = self._node("Sin", self._node("Add", angles, self._vector(phases)))
         return self._node("Add", x, waves)
 
-    def linear(self, x: str, weight: str, bias: str) -> str:
-        """An int8 product.
-
-        Each row of `x` has its own scale, so that no answer depends on its batch. Rows take seven
-        bits, because sums of eight-bit products saturate on processors without VNNI.
-        """
+    def linear(self, x: str, weight: str, bias: str, peak: float) -> str:
+        """An int8 product. `x` is rounded on a fixed scale, so no answer depends on its batch."""
         matrix, scale = packed(self._file, weight)
-        peak = self._node("ReduceMax", self._node("Abs", x), self._ints(-1))
-        peak = self._node("Add", peak, self._float(1e-12))
-        unit, zero = self._float(1 / 63), self._constant(np.uint8(64))
-        rounded = self._node("QuantizeLinear", self._node("Div", x, peak), unit, zero)
+        unit, zero = self._float(peak / 127), self._constant(np.uint8(128))
+        rounded = self._node("QuantizeLinear", x, unit, zero)
         factors = rounded, self._constant(matrix.T), unit, self._constant(scale), zero
-        product = self._node("com.microsoft.MatMulIntegerToFloat", *factors)
-        return self._node("Add", self._node("Mul", product, peak), self._vector(bias))
+        offset = self._constant(self._file.array(bias, np.float32, len(matrix)))
+        return self._node("com.microsoft.MatMulIntegerToFloat", *factors, "", offset)
 
     def layer_norm(self, x: str, gain: str, bias: str) -> str:
         return self._node("LayerNormalization", x, self._vector(gain), self._vector(bias))

@@ -53,7 +53,7 @@ class Network:
         if self.width * self.state_parts > _MAX_STATE:
             raise ModelError("its state is impossibly large")
         try:
-            self._encode = _Session(graphs["encode"], file) if "encode" in graphs else None
+            self.encode = _Session(graphs["encode"], file) if "encode" in graphs else None
             self.step = _Session(graphs["step"], file)
             self.predict = _Session(graphs["predict"], file)
             trial = self.start([[source_size - 1, END]] * 2)
@@ -67,12 +67,12 @@ class Network:
 
     def start(self, sources: Sequence[Sequence[int]]) -> "NetworkDecoding":
         """Begin one hypothesis for each source. A language model only counts the sources."""
-        if self._encode is None:
+        if self.encode is None:
             blank = np.zeros((len(sources), 1, self.width), np.float32)
             return NetworkDecoding(self, [blank] * self.state_parts, [])
         tokens, lengths = pad(sources, _PAD_TO)
         positions = np.arange(tokens.shape[1], dtype=np.float32)[:, None]
-        outputs = self._encode(tokens, lengths.astype(np.int32), positions)
+        outputs = self.encode(tokens, lengths.astype(np.int32), positions)
         return NetworkDecoding(self, outputs[: self.state_parts], outputs[self.state_parts :])
 
 

@@ -9,12 +9,14 @@ from glotta.models.file import ModelFile
 
 Floats = NDArray[np.float32]
 
+_LARGEST = 63  # with larger weights, sums of products saturate on processors without VNNI
+
 
 def pack(name: str, weight: Floats) -> dict[str, NDArray[Any]]:
     """The arrays that store one weight."""
     if weight.ndim == 1:
         return {name: weight}
-    scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / np.float32(127)
+    scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / np.float32(_LARGEST)
     return {name: np.rint(weight / scale[:, None]).astype(np.int8), f"{name}.scale": scale}
 
 

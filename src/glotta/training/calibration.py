@@ -1,0 +1,32 @@
+"""Takes the overconfidence out of a trained network's probabilities."""
+
+from collections.abc import Iterable
+
+import torch
+
+from glotta.training.batches import PADDING, Batch
+from glotta.training.network import Network, positions_of
+
+_LEAST, _MOST = 0.75, 1.1
+
+
+@torch.no_grad()
+def calibrate(network: Network, batches: Iterable[Batch]) -> None:
+    """Scale the last hidden vector to lower the loss on held-out batches, by one Newton step."""
+    slope = curvature = 0.0
+    for batch in batches:
+        state, memory = network.blank_state(len(batch.inputs)), list[torch.Tensor]()
+        if batch.sources is not None:
+            sources, lengths = torch.from_numpy(batch.sources), torch.tensor(batch.source_lengths)
+            state, memory = network.encode(sources, lengths, positions_of(sources))
+        real = torch.from_numpy(batch.targets != PADDING)
+        hidden = network.read(torch.from_numpy(batch.inputs), state, memory)[0][real]
+        logits = hidden @ network.output_weight.T
+        weighted = (logits + network.output_bias).softmax(-1).mul_(logits)
+        mean = weighted.sum(-1)
+        chosen = logits.gather(1, torch.from_numpy(batch.targets)[real][:, None])
+        slope += float(mean.sum() - chosen.sum())
+        curvature += float(weighted.mul_(logits).sum() - mean.dot(mean))
+    scale = min(max(1 - slope / max(curvature, 1e-6), _LEAST), _MOST)
+    for parameter in network.projection.parameters():
+        parameter.mul_(scale)

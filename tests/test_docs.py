@@ -1,0 +1,34 @@
+"""Runs the tutorials: blocks marked `file=NAME` are saved, and `console` and `python` ones run."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.mark.parametrize("page", ["translator", "language-model", "chatbot"])
+def test_a_tutorial_works(page, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
+    names, checked = {}, 0
+    for kind, file, body in re.findall(r"^```(\w+)(?: file=(\S+))?\n(.*?)^```", text, re.M | re.S):
+        if file:
+            Path(file).write_text(body, encoding="utf-8")
+        elif kind == "python":
+            exec(body, names)
+        elif kind == "console":
+            for example in body.split("$ glotta ")[1:]:
+                line, *printed = example.splitlines()
+                result = command(*shlex.split(line))
+                assert (result.status, result.lines) == (0, printed)
+                checked += 1
+    assert checked
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8")):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
