@@ -21,14 +21,14 @@ import numpy as np
 import wordfreq
 
 from glotta.data import read_lines
-from glotta.models.classifier import Classifier
-from glotta.models.classifier_rows import Postings
-from glotta.models.classifier_spelling import SHORT_TEXT
+from glotta.models.classifier.model import Classifier
+from glotta.models.classifier.rows import Postings
+from glotta.models.classifier.spelling import SHORT_TEXT
 from glotta.models.file import ModelFile
 from glotta.text.features import written_words
 from glotta.text.folding import folding
-from glotta.training.classifier_calibration import fit_sharpness
-from glotta.training.classifier_spelling import Column, Vocabulary, assemble, estimate_column
+from glotta.training.classifier.calibration import fit_sharpness
+from glotta.training.classifier.spelling import Column, Vocabulary, assemble, estimate_column
 
 WORDFREQ_WORDS = 200_000
 WORDFREQ_CODES = {"fil": "tl", "sh": None}  # its Serbo-Croatian merges three of our labels

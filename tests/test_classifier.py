@@ -17,14 +17,14 @@ from sklearn.preprocessing import FunctionTransformer
 import glotta
 from glotta.evaluation.classification import evaluate_classifier
 from glotta.sklearn import TextClassifier
-from glotta.training import classifier_examples
-from glotta.training.classifier_run import Run
+from glotta.training.classifier import examples as classifier_examples
+from glotta.training.classifier.run import Run
 
 FOUR = [
-    ("es", "me gusta comer en la cafeteria"),
-    ("en", "Give it to me"),
-    ("es", "No creo que sea una buena idea"),
-    ("en", "No it is not a good idea to get lost at sea"),
+    ("es", "El tren sale a las ocho de la tarde"),
+    ("en", "The shop is shut on Monday"),
+    ("es", "Mi vecina vende las flores en el mercado"),
+    ("en", "We left the keys with a neighbour"),
 ]
 TOPICS = {
     "delivery": "late parcel courier delivery tracking arrived shipping",
@@ -68,14 +68,14 @@ def model(path):
 @pytest.mark.parametrize("features", ["all", "words", "spelling"])
 def test_four_sentences_are_enough(features):
     model = train(FOUR, features=features)
-    assert model.classify(["Yo creo que si", "it is lost on me"]).labels == ["es", "en"]
+    assert model.classify(["el mercado de las frutas", "the train is late"]).labels == ["es", "en"]
 
 
 def test_plain_words_ignore_order_and_spelling_but_count():
     model = train(FOUR, features="words")
-    assert model.classify("it que") == pytest.approx(model.classify("que it"))
-    assert model.classify("gustan") == model.classify("zzkq")
-    assert model.classify(["it it it que", "it que que que"]).labels == ["en", "es"]
+    assert model.classify("the las") == pytest.approx(model.classify("las the"))
+    assert model.classify("venden") == model.classify("zzkq")
+    assert model.classify(["the the the las", "the las las las"]).labels == ["en", "es"]
 
 
 def test_it_learns_and_reads_parts_of_words(model):
@@ -211,7 +211,7 @@ def test_an_unsound_file_is_refused(tmp_path, features, name, damage):
 
 def test_a_format_1_file_still_answers():
     model = glotta.load(Path(__file__).parent / "fixtures" / "classifier-v1.glotta")
-    assert model.classify("Yo creo que sí") == ("es", pytest.approx(0.9827, abs=1e-3))
+    assert model.classify("Mañana sale el tren") == ("es", pytest.approx(0.9441, abs=1e-3))
 
 
 def test_pickle_and_fork(path):

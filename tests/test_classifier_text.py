@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from glotta.text.features import split, written_words
 from glotta.text.folding import folding
-from glotta.training.classifier_descent import document_counts
+from glotta.training.classifier.descent import document_counts
 
 LETTERS, EVERYTHING = folding(letters_only=True), folding(letters_only=False)
 

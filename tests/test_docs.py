@@ -9,7 +9,9 @@ import pytest
 ROOT = Path(__file__).parent.parent
 
 
-@pytest.mark.parametrize("page", ["translator", "language-model", "chatbot"])
+@pytest.mark.parametrize(
+    "page", ["translator", "language-model", "chatbot", "classifier", "identify"]
+)
 def test_a_tutorial_works(page, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
@@ -19,6 +21,7 @@ def test_a_tutorial_works(page, command, tmp_path, monkeypatch):
             Path(file).write_text(body, encoding="utf-8")
         elif kind == "python":
             exec(body, names)
+            checked += 1
         elif kind == "console":
             for example in body.split("$ glotta ")[1:]:
                 line, *printed = example.splitlines()

@@ -21,7 +21,8 @@ def wheel(folder):
 
 
 def git_url(folder):
-    shutil.copytree(ROOT / "src", folder / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("src", "docs"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)
     git = ["git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.org"]
@@ -34,7 +35,8 @@ def git_url(folder):
 def test_it_trains_and_translates_and_needs_torch_only_to_train(tmp_path, origin):
     site = tmp_path / "site"
     subprocess.run([*PIP, "install", *OFFLINE, "-t", site, origin(tmp_path / "origin")], check=True)
-    assert (site / "glotta/py.typed").exists()
+    for name in ("py.typed", "models/builtin/languages.glotta", "models/builtin/languages.md"):
+        assert (site / "glotta" / name).exists()
     where = {"cwd": tmp_path, "env": os.environ | {"PYTHONPATH": str(site)}}
     home = subprocess.check_output([sys.executable, "-c", "import glotta; print(glotta)"], **where)
     assert str(site) in home.decode()

@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     from glotta.errors import OptionError as OptionError
     from glotta.evaluation.api import evaluate as evaluate
     from glotta.models.chatbot import Chatbot as Chatbot
-    from glotta.models.classifier import Classifier as Classifier
-    from glotta.models.classifier_results import Prediction as Prediction
-    from glotta.models.classifier_results import Predictions as Predictions
+    from glotta.models.classifier.model import Classifier as Classifier
+    from glotta.models.classifier.results import Prediction as Prediction
+    from glotta.models.classifier.results import Predictions as Predictions
     from glotta.models.ensemble import Ensemble as Ensemble
     from glotta.models.identify import identify as identify
     from glotta.models.language_model import LanguageModel as LanguageModel
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from glotta.training.api import train_chatbot as train_chatbot
     from glotta.training.api import train_lm as train_lm
     from glotta.training.api import train_translator as train_translator
-    from glotta.training.classifier import train_classifier as train_classifier
+    from glotta.training.classifier.api import train_classifier as train_classifier
 
 # Public names are imported on first use, so that a command pays only for what it needs.
 _HOMES = {
@@ -37,11 +37,11 @@ _HOMES = {
     "load": "models.loading",
     "evaluate": "evaluation.api",
     "Chatbot": "models.chatbot",
-    "Classifier": "models.classifier",
-    "Prediction": "models.classifier_results",
-    "Predictions": "models.classifier_results",
+    "Classifier": "models.classifier.model",
+    "Prediction": "models.classifier.results",
+    "Predictions": "models.classifier.results",
     "identify": "models.identify",
-    "train_classifier": "training.classifier",
+    "train_classifier": "training.classifier.api",
     "Ensemble": "models.ensemble",
     "LanguageModel": "models.language_model",
     "Suggestion": "models.language_model",

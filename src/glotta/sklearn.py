@@ -7,7 +7,7 @@ import numpy as np
 
 from glotta.errors import DataError, MissingExtraError
 from glotta.text.compiled import Array
-from glotta.training.classifier import train_classifier
+from glotta.training.classifier.api import train_classifier
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin

@@ -10,9 +10,9 @@ from glotta.cli.streams import input_batches, write_json, write_lines
 from glotta.errors import OptionError
 
 if TYPE_CHECKING:
-    from glotta.models.classifier import Classifier
+    from glotta.models.classifier.model import Classifier
 
-_BATCH_LINES = 50_000
+_BATCH_LINES = 20_000
 _DIGITS = 4
 
 Explain = Annotated[bool, Option("--explain", help="Add the words that decided each answer.")]
@@ -45,7 +45,7 @@ def classify(
     threads: options.Threads = None,
 ) -> None:
     """Give each text a label."""
-    from glotta.models.classifier import Classifier
+    from glotta.models.classifier.model import Classifier
     from glotta.models.loading import load_as
 
     batches = input_batches(texts, path, encoding, _BATCH_LINES)
@@ -83,7 +83,7 @@ def train_classifier(
     quiet: options.Quiet = False,
 ) -> None:
     """Train a classifier on labelled texts: label, then text."""
-    from glotta.training.classifier import train_classifier as train
+    from glotta.training.classifier.api import train_classifier as train
 
     if not data:
         raise OptionError("Name a file of labelled texts, or - for standard input.")

@@ -7,7 +7,7 @@ from typing import Any
 
 from glotta.data import label_key
 from glotta.errors import DataError
-from glotta.models.classifier import Classifier
+from glotta.models.classifier.model import Classifier
 from glotta.text.display import printable
 
 _BATCH_CHARACTERS = 2_000_000

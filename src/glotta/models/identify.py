@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any, overload
 
-from glotta.models.classifier import Classifier, Labels
-from glotta.models.classifier_results import Prediction, Predictions
+from glotta.models.classifier.model import Classifier, Labels
+from glotta.models.classifier.results import Prediction, Predictions
 from glotta.models.loading import load_as
 
 

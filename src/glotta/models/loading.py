@@ -13,7 +13,7 @@ BUILT_IN = Path(__file__).with_name("builtin")
 
 # kind: (module, class, the command that uses it)
 _KINDS = {
-    "classifier": ("classifier", "Classifier", "classify"),
+    "classifier": ("classifier.model", "Classifier", "classify"),
     "translator": ("translator", "Translator", "translate"),
     "language model": ("language_model", "LanguageModel", "suggest"),
     "chatbot": ("chatbot", "Chatbot", "chat"),

@@ -47,7 +47,7 @@ _RUNNING_TEXT = _Family(
     + [(width, 0, 2) for width in (320, 384, 512, 768, 1024)],
     reads_a_weight=8,
     feed_forward=2,
-    dropout_growth=0.11,
+    dropout_growth=0.095,
     most_dropout=0.45,
 )
 
@@ -56,7 +56,6 @@ _MOST_EPOCHS = 300
 _LEAST_TOKENS = 100_000  # that a run without a budget is expected to read
 _MOST_WEIGHTS_A_TOKEN = 10
 _NOMINAL_BATCH = 1500
-_SAMPLED_TOKENS = 384
 _TOKEN_OVERHEAD = 400_000  # what a token costs beside its products, in weights
 
 
@@ -162,6 +161,7 @@ def _recipe(situation: Situation, family: _Family) -> Recipe:
     if situation.base and not (options.fresh_weights or options.learning_rate):
         rate /= 3
     valid_tokens = round(min(len(situation.valid.targets.tokens), max(8000, read / 100)))
+    sampled = max(384, 2 * shape.width)
     # Validation takes a few hundredths of the time, and more where it decides when all is learnt.
     interval = 5 * valid_tokens / batch
     if not situation.tiny:
@@ -173,7 +173,7 @@ def _recipe(situation: Situation, family: _Family) -> Recipe:
         weight_decay=0.0 if situation.tiny else min(0.3, _within(epochs, 2, 40) / (rate * steps)),
         dropout=Rates(dropout if options.dropout is None else options.dropout),
         warm_up_steps=10 if situation.tiny else 40,
-        sampled_tokens=_SAMPLED_TOKENS if shape.target_vocabulary > 2000 else 0,
+        sampled_tokens=sampled if shape.target_vocabulary > 5 * sampled else 0,
         validate_every=round(max(25, interval)),
         valid_tokens=valid_tokens,
         most_epochs=None if situation.tiny else _MOST_EPOCHS,

@@ -11,10 +11,10 @@ import numpy as np
 
 from glotta.errors import DataError, ModelError, OptionError
 from glotta.models.base import Model
-from glotta.models.classifier_bag import BagScorer
-from glotta.models.classifier_results import Evidence, Prediction, Predictions
-from glotta.models.classifier_softmax import EXCLUDED, NO_LABEL
-from glotta.models.classifier_spelling import SpellingScorer
+from glotta.models.classifier.bag import BagScorer
+from glotta.models.classifier.results import Evidence, Prediction, Predictions
+from glotta.models.classifier.softmax import EXCLUDED, NO_LABEL
+from glotta.models.classifier.spelling import SpellingScorer
 from glotta.models.file import ModelFile
 from glotta.text.compiled import Array
 from glotta.text.features import (

@@ -10,7 +10,7 @@ import numpy as np
 
 from glotta.data import label_key
 from glotta.errors import DataError
-from glotta.models.classifier import MAX_LABELS
+from glotta.models.classifier.model import MAX_LABELS
 from glotta.text.compiled import Array
 
 BATCH_CHARACTERS = 2_000_000

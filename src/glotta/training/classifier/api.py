@@ -8,15 +8,15 @@ import numpy as np
 
 from glotta.data import Data, Records, read_labelled
 from glotta.errors import DataError, OptionError, require_between
-from glotta.models.classifier import FEATURES, Classifier
+from glotta.models.classifier.model import FEATURES, Classifier
 from glotta.models.file import ModelFile, StrPath, check_output
 from glotta.models.loading import load_as
 from glotta.threads import thread_count
 from glotta.training.budget import Budget, stop_requests
-from glotta.training.classifier_bag import BagTrainer
-from glotta.training.classifier_counting import train_spelling
-from glotta.training.classifier_examples import Batch, Examples, LabelSet
-from glotta.training.classifier_run import Run
+from glotta.training.classifier.bag import BagTrainer
+from glotta.training.classifier.counting import train_spelling
+from glotta.training.classifier.examples import Batch, Examples, LabelSet
+from glotta.training.classifier.run import Run
 from glotta.training.progress import Progress, duration
 
 _MOST_VALID = 20_000

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glotta.errors import ModelError
-from glotta.models.classifier_rows import home
-from glotta.models.classifier_softmax import write_best, write_no_answer
+from glotta.models.classifier.rows import home
+from glotta.models.classifier.softmax import write_best, write_no_answer
 from glotta.models.file import ModelFile
 from glotta.text.compiled import Array, float32, inner, kernel, prefetch, uint64
 from glotta.text.features import (

@@ -6,8 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from glotta.models.classifier_rows import Postings
-from glotta.models.classifier_spelling import (
+from glotta.models.classifier.rows import Postings
+from glotta.models.classifier.spelling import (
     GRAM_STEPS,
     LEAST_LISTED,
     UNSEEN_CHARACTER,

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from glotta.models.classifier import Classifier
-from glotta.models.classifier_bag import Bag, add_up
+from glotta.models.classifier.bag import Bag, add_up
+from glotta.models.classifier.model import Classifier
 from glotta.text.compiled import Array, kernel
 
 _POOL = 4000  # features drawn once for each label

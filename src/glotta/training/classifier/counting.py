@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 import numpy as np
 
 from glotta.errors import DataError
-from glotta.models.classifier import Classifier
-from glotta.models.classifier_rows import Postings
-from glotta.training.classifier_examples import Examples
-from glotta.training.classifier_run import Run, Trained
-from glotta.training.classifier_spelling import Vocabulary, assemble, estimate_column
+from glotta.models.classifier.model import Classifier
+from glotta.models.classifier.rows import Postings
+from glotta.training.classifier.examples import Examples
+from glotta.training.classifier.run import Run, Trained
+from glotta.training.classifier.spelling import Vocabulary, assemble, estimate_column
 
 _MOST_WORDS = 4_000_000  # shared among the labels
 _TIME_TO_COUNT = 0.6  # of the time allowed

@@ -6,15 +6,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from glotta.models.classifier import Classifier
-from glotta.models.classifier_bag import Bag, bags, make_lexicon
+from glotta.models.classifier.bag import Bag, bags, make_lexicon
+from glotta.models.classifier.model import Classifier
 from glotta.text.compiled import Array
 from glotta.text.features import chunks, measure
-from glotta.training.classifier_calibration import fit_sharpness, log_loss
-from glotta.training.classifier_descent import Learner, all_logits, descend, document_counts
-from glotta.training.classifier_examples import BATCH_CHARACTERS, Batch, Examples
-from glotta.training.classifier_rehearsal import Rehearsal
-from glotta.training.classifier_run import Run, Trained
+from glotta.training.classifier.calibration import fit_sharpness, log_loss
+from glotta.training.classifier.descent import Learner, all_logits, descend, document_counts
+from glotta.training.classifier.examples import BATCH_CHARACTERS, Batch, Examples
+from glotta.training.classifier.rehearsal import Rehearsal
+from glotta.training.classifier.run import Run, Trained
 
 _MOST_WEIGHTS = 1 << 26
 _FEATURE_LIMITS = (50_000, 2_000_000)

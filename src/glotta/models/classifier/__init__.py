@@ -1,0 +1,1 @@
+"""The classifier at inference: its scorers, its softmax and its results."""

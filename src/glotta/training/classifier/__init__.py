@@ -1,0 +1,1 @@
+"""The classifier's training, in Numba kernels. It needs no torch."""
