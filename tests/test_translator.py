@@ -28,6 +28,12 @@ def test_capitals_and_stray_spaces_change_nothing(translator):
     assert translator.translate([DOG.upper(), f"  {DOG}\r".replace(" ", "  ")]) == [CHIEN] * 2
 
 
+def test_what_cannot_be_seen_changes_nothing(translator):
+    lines = [DOG.replace(" ", "\xa0"), f"\x1b[31m{DOG}\x1b[0m", DOG.replace("l", "l\xad\u200b")]
+    assert translator.alternatives(lines, 2) == [translator.alternatives(DOG, 2)] * 3
+    assert translator.translate("\u200b") == ""
+
+
 def test_answers_do_not_depend_on_batch_size_or_threads(translator_path):
     lines = ["Stop.", "The golden rabbit follows a grey wolf that wakes a red horse " * 3, *SOURCES]
     expected = glotta.load(translator_path, threads=1).alternatives(lines, 5, batch_size=1)
@@ -51,7 +57,7 @@ def test_alternatives_are_distinct_ranked_and_agree_with_score(translator):
 
 
 def test_unseen_characters_give_clean_output(translator):
-    for output in translator.translate(["详情 🛶", "\x00\x1b[31m", "qzx"]):
+    for output in translator.translate(["详情 🛶", "\x00~", "qzx"]):
         assert output
         assert set(output) <= set("".join(TARGETS))
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glotta.models.file import ModelFile
-from glotta.text.tokenizers import END, TOKENIZERS, Tokenizer
+from glotta.text.tokenizers import END, TOKENIZERS, Tokenizer, visible
 
 Case = Literal["lower", "upper", "mixed", "any"]
 
@@ -30,6 +30,7 @@ class Codec:
         return self.source is self.target
 
     def fold(self, source: str) -> str:
+        source = visible(source)
         if self.case == "lower":
             return source.lower()
         if self.case == "upper":

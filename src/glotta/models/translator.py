@@ -112,7 +112,7 @@ class Translator(Seq2Seq):
         self, texts: list[str], beam: int, wanted: int, batch_size: int
     ) -> list[list[Hypothesis]]:
         encoded = dict(zip(texts, within_limit(self.codec.encode_sources, texts), strict=True))
-        encoded.pop("", None)
+        encoded = {text: tokens for text, tokens in encoded.items() if tokens != [END]}
         found = self._search(self._start, list(encoded.values()), beam, wanted, batch_size)
         by_text = dict(zip(encoded, map(self._hypotheses, found), strict=True))
         return [list(by_text.get(text, ())) for text in texts]

@@ -21,6 +21,7 @@ MARKS = 2
 _BYTES = 256
 _BREAKS = re.compile("[\t-\r\x1c-\x1f\x85\u2028\u2029]| {2}")
 _WORD = re.compile("[^ ]{1,500}")
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff]")
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -33,6 +34,13 @@ def tidy(text: str) -> str:
     if _BREAKS.search(text):
         text = " ".join(filter(None, _BREAKS.sub(" ", text).split(" ")))
     return text.strip()
+
+
+def visible(text: str) -> str:
+    """A tidy text as a reader sees it: with one kind of space, and no controls or colour codes."""
+    if text.isprintable():
+        return text
+    return tidy(" ".join(_INVISIBLE.sub("", text).split()))
 
 
 class Tokenizer(ABC):

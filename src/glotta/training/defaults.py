@@ -56,6 +56,7 @@ _MOST_EPOCHS = 300
 _LEAST_TOKENS = 100_000  # that a run without a budget is expected to read
 _MOST_WEIGHTS_A_TOKEN = 10
 _NOMINAL_BATCH = 1500
+_TABLE_DISCOUNT = 16  # a table is updated once a step, not multiplied for each token
 _TOKEN_OVERHEAD = 400_000  # what a token costs beside its products, in weights
 
 
@@ -83,6 +84,7 @@ class Situation:
         """About how many target tokens a network of this shape gets through."""
         budget = self.budget
         cost = _layer_weights(shape) + shape.width * min(shape.target_vocabulary, 1000)
+        cost += shape.width * (shape.target_vocabulary + shape.source_vocabulary) // _TABLE_DISCOUNT
         limits = [
             (budget.seconds or math.inf) * self.flops / (6 * (cost + _TOKEN_OVERHEAD)),
             (budget.epochs or (math.inf if budget.steps else _MOST_EPOCHS)) * self.tokens,

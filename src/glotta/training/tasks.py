@@ -11,7 +11,7 @@ from glotta.models.language_model import LanguageModel
 from glotta.models.neural import NeuralModel
 from glotta.models.translator import Translator
 from glotta.text.tokenizer_choice import choose_tokenizer, has_closed_vocabulary
-from glotta.text.tokenizers import TOKENIZERS, tidy
+from glotta.text.tokenizers import TOKENIZERS, tidy, visible
 from glotta.training import defaults
 from glotta.training.corpus import Corpus
 from glotta.training.options import Options
@@ -38,7 +38,8 @@ class Task:
 
     def sides(self, records: Sequence[Record]) -> tuple[list[str], list[str]]:
         """The tidy texts that each side's tokenizer learns from."""
-        return [tidy(source) for source, _ in records], [tidy(target) for _, target in records]
+        sources = [visible(tidy(source)) for source, _ in records]
+        return sources, [tidy(target) for _, target in records]
 
     def codec(self, survey: Survey, options: Options) -> Codec:
         sources, targets = self.sides(survey.sample)
