@@ -16,7 +16,7 @@ import glotta
 from glotta.evaluation.translation import bleu_by_length
 
 SIZE = {"width": 192, "depth": 2, "vocabulary": 4000}
-STEPS = 2600  # ten epochs
+STEPS = 2000  # about the 7.5 epochs of the paper
 ARMS = {
     "reversed": {"seed": 1},
     "forward": {"seed": 1, "reverse_source": False},

@@ -25,7 +25,7 @@ from glotta.training.optimizer import set_weights
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--language", default="fr")
-    options.add_argument("--times", nargs="+", default=["30s", "50s", "3m"])
+    options.add_argument("--times", nargs="+", default=["30s", "50s", "80s", "3m"])
     options.add_argument("--parts", nargs="+", default=["opennmt", "train", "decode", "int8"])
     arguments = parse(options)
     folder, language, work = arguments.data / "multi30k", arguments.language, arguments.work

@@ -32,7 +32,7 @@ class _Family:
 _LARGE = [(256, 3, 2), (320, 4, 2), (384, 4, 2), (512, 4, 2), (768, 4, 3)]
 _SENTENCES = _Family(
     [(64, 1, 1), (96, 2, 1), (128, 2, 1), (160, 2, 1), (192, 3, 1), (192, 3, 2), *_LARGE],
-    reads_a_weight=3.5,
+    reads_a_weight=4.2,
     feed_forward=1,
     dropout_growth=0.07,
     most_dropout=0.3,

@@ -81,8 +81,8 @@ def workers_for(hardware: Hardware, most: int) -> Iterator[Workers]:
         libc = ctypes.CDLL(None)
         libc.mallopt(_MMAP_MAX, 0)
         libc.mallopt(_TRIM_THRESHOLD, 2**30)
-    # oneDNN builds a kernel for each shape, and batches have more shapes than it keeps by default.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "4096")
+    # torch keeps oneDNN's buffers for a thousand shapes, which takes gigabytes on varied text.
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
     count = max(1, min(hardware.threads, most))
     earlier = torch.get_num_threads()
     torch.set_num_threads(hardware.threads // count)
