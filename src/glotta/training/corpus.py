@@ -26,6 +26,14 @@ class Sequences:
     def lengths(self, indexes: Ints) -> Ints:
         return self.bounds[indexes + 1] - self.bounds[indexes]
 
+    def spread(self) -> Ints:
+        """The indexes of at most 100,000 sequences, evenly spread."""
+        return np.arange(0, len(self), len(self) // 100_000 + 1)
+
+    def usual_longest(self) -> float:
+        """The length that all but one in fifty stay within."""
+        return float(np.percentile(self.lengths(self.spread()), 98)) if len(self) else 0.0
+
     def padded(self, indexes: Ints, lengths: Ints, filler: int) -> Ints:
         """The last `lengths` tokens of some sequences, as the rows of one array."""
         columns = np.arange(lengths.max())

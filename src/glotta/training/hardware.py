@@ -17,6 +17,7 @@ from glotta.threads import thread_count
 T = TypeVar("T")
 R = TypeVar("R")
 
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # glibc's mallopt parameters
 
 
@@ -74,15 +75,16 @@ class Workers:
 
 
 @contextmanager
-def workers_for(hardware: Hardware, most: int) -> Iterator[Workers]:
+def workers_for(hardware: Hardware, most: int, many_shapes: bool) -> Iterator[Workers]:
     """Workers, with torch's thread count set to suit them until the block ends."""
-    if platform.libc_ver()[0] == "glibc":
+    if _GLIBC:
         # Keep freed memory: fresh pages for every large result halve a product's speed.
-        libc = ctypes.CDLL(None)
-        libc.mallopt(_MMAP_MAX, 0)
-        libc.mallopt(_TRIM_THRESHOLD, 2**30)
-    # torch keeps oneDNN's buffers for a thousand shapes, which takes gigabytes on varied text.
-    os.environ.setdefault("LRU_CACHE_CAPACITY", "32")
+        _GLIBC.mallopt(_MMAP_MAX, 0)
+        _GLIBC.mallopt(_TRIM_THRESHOLD, 2**30)
+    # oneDNN keeps a kernel, and torch some buffers, for each shape. That is a sixth faster on short
+    # texts. Long ones have too many shapes to gain, and what is kept would pin gigabytes of heap.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128" if many_shapes else "1024")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "8" if many_shapes else "32")
     count = max(1, min(hardware.threads, most))
     earlier = torch.get_num_threads()
     torch.set_num_threads(hardware.threads // count)
@@ -91,6 +93,12 @@ def workers_for(hardware: Hardware, most: int) -> Iterator[Workers]:
             yield Workers(count, pool)
     finally:
         torch.set_num_threads(earlier)
+
+
+def release_free_memory() -> None:
+    """Give back the holes that tensors of ever-changing shape leave in glibc's heap."""
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
 
 
 def shares(count: int, parts: int) -> list[slice]:

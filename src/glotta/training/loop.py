@@ -14,6 +14,7 @@ from torch import Tensor
 from glotta.errors import OptionError
 from glotta.training.batches import Batch, pair_batches, stream_batches
 from glotta.training.cluster import Cluster
+from glotta.training.hardware import release_free_memory
 from glotta.training.learner import Learner
 from glotta.training.plan import Plan
 from glotta.training.preparation import Prepared
@@ -21,10 +22,11 @@ from glotta.training.progress import Progress
 from glotta.training.schedule import Position, Schedule
 
 _CHECKPOINT_SECONDS = 30.0
+_RELEASE_SECONDS = 15.0
 _SAMPLE_SECONDS = 5.0
 _SAMPLE_TOKENS = 30
 _VALID_BATCH_TOKENS = 1024
-_EXIT_SECONDS = 1.2  # exporting, writing and leaving the interpreter
+_EXIT_SECONDS = 1.8  # exporting and writing, and what the interpreter takes to start and leave
 _MOST_FAILED_STEPS = 10
 _LOWEST_RATE_SCALE = 1e-4
 
@@ -49,7 +51,7 @@ class Loop:
         self._loss: float | None = None  # a running mean
         self._failed_steps = 0
         self._validation_seconds = 0.0
-        self._started = self._saved = self._sampled = monotonic()
+        self._started = self._saved = self._sampled = self._released = monotonic()
         self._tokens_at_start = self.position.tokens
 
     def run(self, stop: threading.Event, save_checkpoint: Callable[["Loop"], None]) -> Tensor:
@@ -64,6 +66,9 @@ class Loop:
                 self.schedule.review()
             if self.progress.due():
                 self._show()
+            if monotonic() > self._released + _RELEASE_SECONDS:
+                release_free_memory()
+                self._released = monotonic()
             if monotonic() > self._saved + _CHECKPOINT_SECONDS:
                 started = monotonic()
                 save_checkpoint(self)

@@ -34,6 +34,7 @@ from glotta.training.tasks import Task
 
 _CALIBRATION_BATCHES = 3
 _TOKENS_A_WORKER = 256
+_SHORT_SOURCE = 40  # tokens
 
 
 @dataclass
@@ -69,7 +70,8 @@ class Run:
 
             # DistributedDataParallel follows one backward pass at a time.
             most_workers = 1 if cluster.size > 1 else plan.recipe.batch_tokens // _TOKENS_A_WORKER
-            workers = stack.enter_context(workers_for(hardware, most_workers))
+            many_shapes = data.train.sources.usual_longest() > _SHORT_SOURCE
+            workers = stack.enter_context(workers_for(hardware, most_workers, many_shapes))
             optimizer = Optimizer(network, plan.recipe, hardware, workers)
             learner = Learner(optimizer, plan.recipe, data.train.target_counts, workers, cluster)
             position = Position(**saved.settings["position"]) if saved else Position()

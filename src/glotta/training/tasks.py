@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-import numpy as np
-
 from glotta.models.chatbot import CONTEXT_TURNS, Chatbot, encode_contexts
 from glotta.models.codec import Case, Codec
 from glotta.models.language_model import LanguageModel
@@ -80,7 +78,7 @@ class Task:
 
     def settings(self, train: Corpus, survey: Survey) -> dict[str, Any]:
         """Output may be `slope` tokens for each source token, and `slack` more."""
-        some = np.arange(0, len(train.targets), len(train.targets) // 100_000 + 1)
+        some = train.targets.spread()
         source, target = train.sources.lengths(some), train.targets.lengths(some)
         slope = max(1.5, 1.5 * float(target.sum() / source.sum()))
         slack = max(0.0, float((target - slope * source).max())) + 8
