@@ -89,7 +89,7 @@ def train_keeping_floats(source: Path, target: Path) -> tuple[glotta.Translator,
     """A model as saved, and the same search over its unrounded weights in torch."""
     kept: list[torch.Tensor] = []
     run = loop.Loop.run
-    loop.Loop.run = lambda self: kept.append(run(self)) or kept[0]
+    loop.Loop.run = lambda *arguments: kept.append(run(*arguments)) or kept[0]
     model = glotta.train_translator(source=source, target=target, time="1m")
     network = Network(Architecture(**model.file.settings["architecture"]))
     set_weights(network, kept[0])
