@@ -20,12 +20,12 @@ DOG, CHIEN = "The black dog sees a cat.", "Le chien noir voit un chat."
 def test_it_translates_strings_and_lists(translator):
     assert translator.translate(DOG) == CHIEN
     assert translator.translate(SOURCES) == TARGETS
-    assert translator.translate(iter(["", DOG, " ", DOG])) == ["", CHIEN, "", CHIEN]
+    assert translator.translate(iter(["", DOG, " ", DOG])) == ["", CHIEN, " ", CHIEN]
     assert translator.translate([]) == []
 
 
-def test_capitals_and_stray_spaces_change_nothing(translator):
-    assert translator.translate([DOG.upper(), f"  {DOG}\r".replace(" ", "  ")]) == [CHIEN] * 2
+def test_stray_spaces_in_a_sentence_change_nothing(translator):
+    assert translator.translate(DOG.replace(" ", "  ")) == CHIEN
 
 
 def test_what_cannot_be_seen_changes_nothing(translator):
@@ -56,16 +56,24 @@ def test_alternatives_are_distinct_ranked_and_agree_with_score(translator):
     assert wrong < right - 3
 
 
-def test_unseen_characters_give_clean_output(translator):
-    for output in translator.translate(["详情 🛶", "\x00~", "qzx"]):
-        assert output
-        assert set(output) <= set("".join(TARGETS))
+def test_what_the_network_has_never_seen_comes_through(translator):
+    assert translator.translate(["详情 🛶", "\x00~"]) == ["详情 🛶", "~"]
+    assert "Žofie" in translator.translate("The dog sees a Žofie.")
 
 
 def test_a_model_can_be_shared_and_pickled(translator):
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(translator.translate, SOURCES)) == TARGETS
-    assert pickle.loads(pickle.dumps(translator)).translate(DOG) == CHIEN
+    first, second = (pickle.loads(pickle.dumps(translator)) for _ in range(2))
+    assert first is second
+    assert first.translate(DOG) == CHIEN
+    assert len(pickle.dumps(glotta.load("languages"))) < 500
+
+
+def test_the_same_search_drives_the_torch_network(translator):
+    through_torch = glotta.on_device(translator, "cpu")
+    assert through_torch.translate(SOURCES) == TARGETS
+    assert through_torch.score(DOG, CHIEN) == pytest.approx(translator.score(DOG, CHIEN), abs=0.05)
 
 
 @pytest.mark.parametrize(
@@ -75,7 +83,7 @@ def test_a_model_can_be_shared_and_pickled(translator):
         (lambda model: model.translate(b"dog"), "not a string"),
         (lambda model: model.translate("caf\udce9"), "UTF-8"),
         (lambda model: model.translate(DOG, beam=0), "beam"),
-        (lambda model: model.translate("a dog and " * 100_000), "longer than 1,024 tokens"),
+        (lambda model: model.score("a dog and " * 100_000, CHIEN), "longer than 1,024 tokens"),
         (lambda model: model.score([DOG], [CHIEN, CHIEN]), "1 sources but 2 targets"),
     ],
 )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from glotta.cleaning.api import clean as clean
     from glotta.errors import DataError as DataError
     from glotta.errors import GlottaError as GlottaError
     from glotta.errors import ModelError as ModelError
@@ -23,10 +24,12 @@ if TYPE_CHECKING:
     from glotta.models.rescoring import rescore as rescore
     from glotta.models.seq2seq import Hypothesis as Hypothesis
     from glotta.models.translator import Translator as Translator
+    from glotta.server.api import serve as serve
     from glotta.training.api import train_chatbot as train_chatbot
     from glotta.training.api import train_lm as train_lm
     from glotta.training.api import train_translator as train_translator
     from glotta.training.classifier.api import train_classifier as train_classifier
+    from glotta.training.device import on_device as on_device
 
 # Public names are imported on first use, so that a command pays only for what it needs.
 _HOMES = {
@@ -34,6 +37,8 @@ _HOMES = {
     "GlottaError": "errors",
     "ModelError": "errors",
     "OptionError": "errors",
+    "clean": "cleaning.api",
+    "serve": "server.api",
     "load": "models.loading",
     "evaluate": "evaluation.api",
     "Chatbot": "models.chatbot",
@@ -48,6 +53,7 @@ _HOMES = {
     "rescore": "models.rescoring",
     "Hypothesis": "models.seq2seq",
     "Translator": "models.translator",
+    "on_device": "training.device",
     "train_chatbot": "training.api",
     "train_lm": "training.api",
     "train_translator": "training.api",

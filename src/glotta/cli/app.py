@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import glotta
-from glotta.cli import chat, classify, inspect, predict, translate
+from glotta.cli import chat, classify, clean, inspect, predict, serve, translate
 from glotta.cli import train as networks
 from glotta.errors import GlottaError
 from glotta.text.display import printable
@@ -35,7 +35,9 @@ for command in (
     chat.chat,
     translate.rescore,
     inspect.evaluate,
+    clean.clean,
     inspect.info,
+    serve.serve,
 ):
     app.command()(command)
 

@@ -91,6 +91,7 @@ def translator(
     valid_source: Annotated[Path | None, Option(help="Validation sources, one a line.")] = None,
     valid_target: Annotated[Path | None, Option(help="Validation targets, one a line.")] = None,
     preset: Annotated[str | None, Option(help="sutskever: the system of the 2014 paper.")] = None,
+    languages: Annotated[str | None, _shape("The two languages to record, such as en,fr.")] = None,
     **shared: Any,
 ) -> None:
     """Learn to translate, pronounce or rewrite, from pairs of texts."""
@@ -101,6 +102,7 @@ def translator(
         valid_source=valid_source,
         valid_target=valid_target,
         preset=preset,
+        languages=languages,
         **shared,
     )
 

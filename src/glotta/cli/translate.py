@@ -1,5 +1,7 @@
 """`glotta translate` and `glotta rescore`."""
 
+import re
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,22 +11,34 @@ import glotta
 from glotta.cli import options
 from glotta.cli.streams import answer_batches, write_json, write_lines
 from glotta.data import read_lines
+from glotta.errors import MissingExtraError
 
 if TYPE_CHECKING:
     from glotta.models.translator import Translator
 
 _LINES = 2000
+_FALSE_LINE_ENDS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]|\r(?!\n)")
+_FIELD_ENDS = re.compile(f"[\t\n]|{_FALSE_LINE_ENDS.pattern}")
 
 
 def load_translator(
-    names: list[str], threads: int | None, lm: str | None = None, lm_weight: float | None = None
+    names: list[str],
+    threads: int | None,
+    lm: str | None = None,
+    lm_weight: float | None = None,
+    device: str = "cpu",
 ) -> "Translator":
     """One translator, or the ensemble that several names or a language model call for."""
     from glotta.models.loading import load_as
 
-    if len(names) == 1 and lm is None:
-        return load_as(names[0], glotta.Translator, threads)
-    return glotta.Ensemble(names, lm, threads=threads, **options.given(lm_weight=lm_weight))
+    members = [load_as(name, glotta.Translator, threads) for name in names]
+    if device != "cpu":
+        if not find_spec("torch"):
+            raise MissingExtraError("Translating on a GPU", "train")
+        members = [glotta.on_device(member, device) for member in members]
+    if len(members) == 1 and lm is None:
+        return members[0]
+    return glotta.Ensemble(members, lm, threads=threads, **options.given(lm_weight=lm_weight))
 
 
 def translate(
@@ -41,14 +55,17 @@ def translate(
     as_json: options.Json = False,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
+    device: Annotated[str, Option(help="cpu, or cuda to search on a GPU with torch.")] = "cpu",
 ) -> None:
     """Translate or pronounce each line."""
-    model = load_translator(models, threads, lm, lm_weight)
+    model = load_translator(models, threads, lm, lm_weight, device)
     search = options.given(beam=beam, batch_size=batch_size)
     count = 1 if alternatives is None else alternatives
 
     def answer(lines: list[str]) -> None:
-        found = model.alternatives(lines, count, **search)
+        # What comes through must not look like the end of a line, or of a field.
+        spaced = _FIELD_ENDS if alternatives and not as_json else _FALSE_LINE_ENDS
+        found = model.alternatives([spaced.sub(" ", line) for line in lines], count, **search)
         if as_json:
             nothing = {"text": "", "log_prob": None, "score": None}
             write_json(

@@ -6,7 +6,6 @@ from itertools import chain
 from pathlib import PurePath
 
 from glotta.data.columns import Row, Schema
-from glotta.data.lines import FilePath, read_lines
 from glotta.data.objects import object_rows, parse_json
 from glotta.data.report import Log, quoted
 from glotta.data.tables import find_table, table_rows
@@ -18,15 +17,19 @@ _HEAD_LINES = 200
 _HEAD_CHARACTERS = 1_000_000
 
 
-def file_rows(path: FilePath, encoding: str, schema: Schema, log: Log) -> Iterator[Row]:
-    """The wanted fields of each record in a file."""
-    rest = read_lines(path, encoding=encoding)
-    head = _take_head(rest)
+def suffix_of(name: str) -> str:
+    """The suffix that tells a file's format, beneath any for its compression."""
+    return PurePath(re.sub(r"\.(gz|bz2|xz|zst)$", "", name.lower())).suffix
+
+
+def file_rows(rest: Iterator[str], schema: Schema, log: Log) -> Iterator[Row]:
+    """The wanted fields of each record in the lines of a file."""
+    head = take_head(rest)
     lines = chain(head, rest)
     filled = [line.strip() for line in head if line.strip()]
     if not filled:
         raise DataError(f"{log.name} is empty. Check that it is the right file.")
-    suffix = PurePath(re.sub(r"\.(gz|bz2|xz|zst)$", "", log.name.lower())).suffix
+    suffix = suffix_of(log.name)
     if _is_json_lines(filled, suffix, schema, log):
         return object_rows(map(parse_json, lines), "JSON Lines", schema, log)
     table = find_table(head, suffix, schema)
@@ -53,7 +56,8 @@ def file_rows(path: FilePath, encoding: str, schema: Schema, log: Log) -> Iterat
     )
 
 
-def _take_head(lines: Iterator[str]) -> list[str]:
+def take_head(lines: Iterator[str]) -> list[str]:
+    """The first lines, from which a file's format is told."""
     head = []
     count = characters = 0
     for line in lines:

@@ -63,10 +63,11 @@ class Source:
         """The rows of each file in turn."""
         for path in self.paths:
             log = Log(report, file_name(path))
-            yield log, _cleaned(file_rows(path, self.encoding, self.schema, log), log)
+            lines = read_lines(path, encoding=self.encoding)
+            yield log, tidied(file_rows(lines, self.schema, log), log)
         if not self.paths:
             log = Log(report, MEMORY)
-            yield log, _cleaned(object_rows(self.items, "records", self.schema, log), log)
+            yield log, tidied(object_rows(self.items, "records", self.schema, log), log)
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ class AlignedFiles:
         """The pairs, as one part."""
         log = Log(report, f"{file_name(self.source)} and {file_name(self.target)}")
         log.describe("aligned lines")
-        yield log, _cleaned(self._rows(), log)
+        yield log, tidied(self._rows(), log)
 
     def _rows(self) -> Iterator[Row]:
         sides = (read_lines(path, encoding=self.encoding) for path in (self.source, self.target))
@@ -103,7 +104,7 @@ class AlignedFiles:
             yield line, (source, target)
 
 
-def _cleaned(rows: Iterator[Row], log: Log) -> Iterator[Row]:
+def tidied(rows: Iterator[Row], log: Log) -> Iterator[Row]:
     """Strip and normalise the fields, and refuse a file that is mostly malformed."""
     good = 0
     for line, fields in rows:

@@ -12,6 +12,7 @@ from glotta.data.report import Log, Report, quoted
 from glotta.errors import DataError
 
 _FORMATS = {"\t": "TSV", ";": "CSV with semicolons", ",": "CSV", "|": "CSV with bars"}
+TITLE = "line above the header"
 _MAX_TITLE_ROWS = 10
 _NAME = re.compile(r"[\w()-]+( [\w()-]+)?")
 _DOUBLED_QUOTES = re.compile(r'"[^"]*(?:""[^"]*""[^"]*)+"')
@@ -95,7 +96,7 @@ def table_rows(lines: Iterable[str], table: Table, schema: Schema, log: Log) -> 
     for line, cells in _split(lines, table.separator, table.quoting, log):
         if line <= header_line:
             if line < header_line and _filled(cells):
-                log.skip(line, "line above the header")
+                log.skip(line, TITLE)
         elif cells == header:
             log.skip(line, "repeated header")
         elif len(cells) != width and not _filled(cells):

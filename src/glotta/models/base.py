@@ -1,9 +1,14 @@
 """What every kind of model can do."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar
 
 from glotta.models.file import FORMAT_VERSION, ModelFile, StrPath
 from glotta.threads import thread_count
+
+_REMEMBERED = 4
+_recent: dict[tuple[str, int | None], "Model"] = {}
 
 
 class Model:
@@ -18,6 +23,7 @@ class Model:
         self.file = file
         self.threads = thread_count(threads)
         self._requested_threads = threads
+        self.reopen: Callable[..., Model] | None = None  # gives a built-in model again
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file, atomically."""
@@ -38,4 +44,16 @@ class Model:
         return self.file.settings
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.file, self._requested_threads)
+        """A built-in model travels as its name, and any other as its file's content."""
+        origin = self.reopen or partial(type(self), self.file)
+        return _unpickled, (origin, self.file.digest, self._requested_threads)
+
+
+def _unpickled(build: Callable[..., Model], digest: str, threads: int | None) -> Model:
+    """A worker gets its model again with each task, so the last few are built only once."""
+    key = digest, threads
+    model = _recent.pop(key, None) or build(threads=threads)
+    _recent[key] = model
+    for old in list(_recent)[:-_REMEMBERED]:
+        _recent.pop(old, None)
+    return model

@@ -12,7 +12,7 @@ from glotta.models.seq2seq import BATCH_SIZE, MAX_BEAM, Seq2Seq
 from glotta.search.contrast import Contrast
 from glotta.search.protocol import Decoding
 from glotta.text.nearest import Nearest
-from glotta.text.tokenizers import END
+from glotta.text.tokenizers import END, visible
 
 CONTEXT_TURNS = 2
 CONTEXT_TOKENS = 96
@@ -32,7 +32,8 @@ def encode_contexts(codec: Codec, conversations: Iterable[Turns]) -> list[list[i
     """What the encoder reads of each conversation: the end of its last turns, with end marks."""
     contexts = []
     for turns in conversations:
-        last = [codec.fold(turn) for turn in tidy_all(strings(turns)[-CONTEXT_TURNS:]) if turn]
+        last = tidy_all(strings(turns)[-CONTEXT_TURNS:])
+        last = [codec.fold(visible(turn)) for turn in last if turn]
         tokens = [
             token
             for turn in codec.source.encode([t[-_TURN_CHARACTERS:] for t in last])
@@ -64,7 +65,7 @@ class Chatbot(Seq2Seq):
         conversations = [tidy_all(item) for item in (turns if several else [cast(Turns, turns)])]
         contexts = encode_contexts(self.codec, map(self._heard, conversations))
         found = self._search(self._start_contrast, contexts, beam, beam, BATCH_SIZE)
-        candidates = [[hypothesis.text for hypothesis in self._hypotheses(each)] for each in found]
+        candidates = [[hypothesis.text for hypothesis in each] for each in found]
         texts = list(chain(*candidates))
         repeated = [context for context, own in zip(contexts, candidates, strict=True) for _ in own]
         in_context, alone = iter(self._log_probs(repeated, texts)), self._log_probs_alone(texts)

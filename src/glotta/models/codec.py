@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glotta.models.file import ModelFile
-from glotta.text.tokenizers import END, TOKENIZERS, Tokenizer, visible
+from glotta.text.tokenizers import END, TOKENIZERS, Tokenizer
 
 Case = Literal["lower", "upper", "mixed", "any"]
 
@@ -17,20 +17,25 @@ class Codec:
     """The tokenizers, which are one object where the sides share a vocabulary.
 
     `case` is the letter case of the sources that the network knows: all lower, all upper, mixed
-    with hardly a text in capitals, or any. Other input is brought to it.
+    with hardly a text in capitals, or any. Other input is brought to it. `verbatim` names the
+    kinds of parts, such as numbers, that go around the network: see `text/verbatim.py`.
     """
 
     source: Tokenizer
     target: Tokenizer
     case: Case = "any"
     reverse_source: bool = False
+    verbatim: tuple[str, ...] = ()
 
     @property
     def shared(self) -> bool:
         return self.source is self.target
 
+    @property
+    def of_sentences(self) -> bool:
+        return self.source.kind == self.target.kind == "subword"
+
     def fold(self, source: str) -> str:
-        source = visible(source)
         if self.case == "lower":
             return source.lower()
         if self.case == "upper":
@@ -38,7 +43,7 @@ class Codec:
         return source.capitalize() if self.case == "mixed" and source.isupper() else source
 
     def encode_sources(self, sources: list[str]) -> list[list[int]]:
-        """Tidy texts as the encoder reads them."""
+        """Visible texts as the encoder reads them."""
         return [self.finish(tokens) for tokens in self.source.encode([*map(self.fold, sources)])]
 
     def finish(self, tokens: list[int]) -> list[int]:
@@ -54,7 +59,8 @@ class Codec:
 
     def settings(self) -> dict[str, Any]:
         kinds = {side: tokenizer.kind for side, tokenizer in self._sides().items()}
-        return {"tokenizers": kinds, "case": self.case, "reverse_source": self.reverse_source}
+        own = {"case": self.case, "reverse_source": self.reverse_source, "verbatim": self.verbatim}
+        return {"tokenizers": kinds} | own
 
     def identity(self) -> object:
         """Equal for codecs that give the same tokens."""
@@ -74,4 +80,5 @@ class Codec:
         }
         target = sides["target"]
         case, reverse_source = file.settings["case"], file.settings["reverse_source"]
-        return cls(sides.get("source", target), target, case, reverse_source)
+        verbatim = tuple(file.settings.get("verbatim", ()))
+        return cls(sides.get("source", target), target, case, reverse_source, verbatim)

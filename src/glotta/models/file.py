@@ -1,12 +1,16 @@
 """The `.glotta` file: safetensors arrays, a JSON description and a checksum. No pickle."""
 
+import hashlib
 import json
 import os
 import secrets
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, BinaryIO, Self
 
 import numpy as np
 import safetensors
@@ -73,6 +77,14 @@ class ModelFile:
         metadata = {"glotta": description, "crc32": _checksum(description, arrays)}
         write_atomically(path, safetensors.numpy.save(arrays, metadata))
 
+    @cached_property
+    def digest(self) -> str:
+        """Equal for files that give the same answers and have the same record."""
+        found = hashlib.sha256(json.dumps([self.kind, self.settings, self.record]).encode())
+        for _, array in sorted(self.arrays.items()):
+            found.update(np.ascontiguousarray(array).data)
+        return found.hexdigest()
+
     def array(self, name: str, dtype: DTypeLike, *shape: int | None) -> NDArray[Any]:
         """The named array, checked against a type and a shape in which None is any size."""
         array = self.arrays.get(name)
@@ -86,14 +98,15 @@ class ModelFile:
         return array
 
 
-def write_atomically(path: StrPath, content: bytes) -> None:
-    """Replace `path` with `content` in one step, so that no reader ever sees a part of it."""
+@contextmanager
+def replacing(path: StrPath) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` in one step, so that no reader sees a part of it."""
     target = Path(path).resolve()
     _refuse_special(target, path)
     partial = _partial_path(target)
     try:
         with partial.open("xb") as file:
-            file.write(content)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         partial.replace(target)
@@ -102,6 +115,11 @@ def write_atomically(path: StrPath, content: bytes) -> None:
     finally:
         if partial.exists():
             partial.unlink()
+
+
+def write_atomically(path: StrPath, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
 
 
 def check_writable(path: StrPath) -> None:

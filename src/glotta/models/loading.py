@@ -1,5 +1,6 @@
 """From a path or a built-in name to a model of the right class."""
 
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
@@ -46,9 +47,12 @@ def load(model: StrPath, *, threads: int | None = None) -> Any:
     model_class = getattr(import_module(f"glotta.models.{module}"), name)
     thread_count(threads)  # a bad option must not be blamed on the file below
     try:
-        return model_class(file, threads)
+        loaded = model_class(file, threads)
     except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as e:
         raise ModelError(f"{model} is not a sound {file.kind}: {e}.") from e
+    if model in built_in_names():
+        loaded.reopen = partial(load, model)
+    return loaded
 
 
 def load_as(model: StrPath | Model, kind: type[M], threads: int | None = None) -> M:

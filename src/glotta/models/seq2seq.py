@@ -59,7 +59,7 @@ class Seq2Seq(NeuralModel):
 
     def _search(
         self, start: Start, sources: list[list[int]], beam: int, wanted: int, batch_size: int
-    ) -> list[list[Found]]:
+    ) -> list[list[Hypothesis]]:
         require_between("beam", beam, 1, MAX_BEAM)
         require_between("batch size", batch_size, 1, 1_000_000)
 
@@ -71,7 +71,7 @@ class Seq2Seq(NeuralModel):
             )
 
         size = min(batch_size, max(1, _MAX_ROWS // beam))
-        return self._in_batches([*map(len, sources)], size, search)
+        return [*map(self._hypotheses, self._in_batches([*map(len, sources)], size, search))]
 
     def _log_probs(self, sources: list[list[int]], targets: list[str]) -> list[float]:
         """The log-probability of each tidy target, given its source."""

@@ -1,15 +1,30 @@
 """A model that turns one sequence into another: a translation, a pronunciation, an inflection."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, overload
+from itertools import repeat
+from typing import NamedTuple, cast, overload
 
 import numpy as np
 
 from glotta.errors import DataError, ModelError, require_between
-from glotta.models.neural import tidy_all
-from glotta.models.seq2seq import BATCH_SIZE, BEAM, MAX_BEAM, Hypothesis, Seq2Seq, within_limit
+from glotta.models.documents import Document
+from glotta.models.file import ModelFile
+from glotta.models.habits import Habits
+from glotta.models.neural import strings, tidy_all
+from glotta.models.sentence import Sentence
+from glotta.models.seq2seq import (
+    BATCH_SIZE,
+    BEAM,
+    MAX_BEAM,
+    MAX_TOKENS,
+    Hypothesis,
+    Seq2Seq,
+    within_limit,
+)
 from glotta.search.protocol import Floats
-from glotta.text.tokenizers import END
+from glotta.text.placing import Alignment
+from glotta.text.tokenizers import END, visible
+from glotta.text.verbatim import SLOTS, mask_pair
 
 
 class Attention(NamedTuple):
@@ -21,9 +36,19 @@ class Attention(NamedTuple):
 
 
 class Translator(Seq2Seq):
-    """A string gives one answer, and a list gives a list. An empty text gives an empty answer."""
+    """A string gives one answer, and a list gives a list. An empty text gives an empty answer.
+
+    A translator of sentences, which is one with subwords on both sides, takes whole documents.
+    `languages` holds the codes of its source and target languages, if they are known.
+    """
 
     kind = "translator"
+
+    def __init__(self, file: ModelFile, threads: int | None = None) -> None:
+        super().__init__(file, threads)
+        languages = file.settings.get("languages")
+        self.languages = (str(languages[0]), str(languages[1])) if languages else None
+        self._habits = Habits.read(file, self.codec) if self.codec.of_sentences else None
 
     @overload
     def translate(self, text: str, beam: int = ..., *, batch_size: int = ...) -> str: ...  # type: ignore[overload-overlap]
@@ -35,7 +60,7 @@ class Translator(Seq2Seq):
         self, text: str | Iterable[str], beam: int = BEAM, *, batch_size: int = BATCH_SIZE
     ) -> str | list[str]:
         """The best translation that a beam of this width finds."""
-        found = self._best(tidy_all(text), beam, 1, batch_size)
+        found = self._best(strings(text), beam, 1, batch_size)
         best = [hypotheses[0].text if hypotheses else "" for hypotheses in found]
         return best[0] if isinstance(text, str) else best
 
@@ -59,7 +84,7 @@ class Translator(Seq2Seq):
         require_between("alternatives", count, 1, MAX_BEAM)
         require_between("beam", beam, 1, MAX_BEAM)
         beam = max(beam, count)
-        found = self._best(tidy_all(text), beam, beam if count > 1 else 1, batch_size)
+        found = self._best(strings(text), beam, beam if count > 1 else 1, batch_size)
         found = [hypotheses[:count] for hypotheses in found]
         return found[0] if isinstance(text, str) else found
 
@@ -71,28 +96,41 @@ class Translator(Seq2Seq):
         self, sources: str | Iterable[str], targets: str | Iterable[str]
     ) -> float | list[float]:
         """The natural-log probability of each target given its source. One source may have many."""
-        tidy_sources, tidy_targets = tidy_all(sources), tidy_all(targets)
-        encoded = within_limit(self.codec.encode_sources, tidy_sources)
+        all_sources, all_targets = _visible_all(sources), tidy_all(targets)
         if isinstance(sources, str):
-            encoded *= len(tidy_targets)
-        if len(encoded) != len(tidy_targets):
-            raise DataError(f"There are {len(encoded)} sources but {len(tidy_targets)} targets.")
-        log_probs = self._log_probs(encoded, tidy_targets)
+            all_sources *= len(all_targets)
+        if len(all_sources) != len(all_targets):
+            raise DataError(f"There are {len(all_sources)} sources but {len(all_targets)} targets.")
+        pairs = zip(all_sources, all_targets, strict=True)
+        masked = [mask_pair(*pair, self.codec.verbatim) for pair in pairs]
+        encoded = within_limit(self.codec.encode_sources, [each[0] for each in masked])
+        log_probs = self._log_probs(encoded, [each[1] for each in masked])
         return log_probs[0] if isinstance(targets, str) else log_probs
 
     def attention(self, source: str, target: str) -> Attention:
         """Where in the source the last layer looks for each token of the target."""
+        if not self.file.settings["architecture"]["attention"]:
+            raise ModelError("This translator has one fixed vector, and no attention.")
+        pair = *_visible_all(source), *tidy_all(target)
+        source, target, slotted = mask_pair(pair[0], pair[1], self.codec.verbatim)
+        found = self._attention(source, target)
+        unshown, shown = str.maketrans(SLOTS, "#" * len(SLOTS)), dict(enumerate(slotted, 1))
+        return Attention(
+            [token.translate(unshown) for token in found.source],
+            [token.translate(shown) for token in found.target],
+            found.weights,
+        )
+
+    def _attention(self, source: str, target: str) -> Attention:
         codec = self.codec
-        (source_tokens,) = within_limit(codec.encode_sources, tidy_all(source))
-        (target_tokens,) = within_limit(codec.encode_targets, tidy_all(target))
+        (source_tokens,) = within_limit(codec.encode_sources, [source])
+        (target_tokens,) = within_limit(codec.encode_targets, [target])
         decoding, rows = self.network.start([source_tokens]), []
         order = codec.finish(list(range(1, len(source_tokens))))  # places from one; END is zero
         columns = [(place - 1) % len(order) for place in order]
         for token in [END, *target_tokens[:-1]]:
             decoding.step(np.array([[token]]))
-            if decoding.attention is None:
-                raise ModelError("This translator has one fixed vector, and no attention.")
-            rows.append(decoding.attention[0, :, 0].mean(axis=0)[columns])
+            rows.append(cast(Floats, decoding.attention)[0, :, 0].mean(axis=0)[columns])
         return Attention(
             [codec.source.pieces[source_tokens[i]].decode(errors="replace") for i in columns],
             [codec.target.pieces[token].decode(errors="replace") for token in target_tokens],
@@ -101,7 +139,7 @@ class Translator(Seq2Seq):
 
     def vectors(self, texts: Iterable[str]) -> Floats:
         """The state that the encoder hands to the decoder: a row for each text."""
-        sources = within_limit(self.codec.encode_sources, tidy_all(texts))
+        sources = within_limit(self.codec.encode_sources, _visible_all(texts))
 
         def encode(batch: list[int]) -> Floats:
             return np.concatenate(self.network.start([sources[i] for i in batch]).state, 2)[:, 0]
@@ -111,8 +149,47 @@ class Translator(Seq2Seq):
     def _best(
         self, texts: list[str], beam: int, wanted: int, batch_size: int
     ) -> list[list[Hypothesis]]:
+        if self._habits is None:
+            return self._candidates(_visible_all(texts), beam, wanted, batch_size)
+        documents = [Document(text, self._habits) for text in texts]
+        sentences = [sentence for document in documents for sentence in document.sentences]
+        found = self._candidates([s.source for s in sentences], beam, wanted, batch_size)
+        flawed = [i for i, s in enumerate(sentences) if not found[i] or s.flaws(found[i][0].text)]
+        if flawed and wanted < max(beam, BEAM):
+            again, wider = [sentences[index].source for index in flawed], max(beam, BEAM)
+            more = self._candidates(again, wider, wider, batch_size)
+            for index, hypotheses in zip(flawed, more, strict=True):
+                found[index] = hypotheses
+        restored = map(self._restore, sentences, found, repeat(wanted))
+        return [document.joined(restored) for document in documents]
+
+    def _candidates(
+        self, texts: list[str], beam: int, wanted: int, batch_size: int
+    ) -> list[list[Hypothesis]]:
+        """What the search finds for each visible text. Equal texts are searched once."""
         encoded = dict(zip(texts, within_limit(self.codec.encode_sources, texts), strict=True))
         encoded = {text: tokens for text, tokens in encoded.items() if tokens != [END]}
         found = self._search(self._start, list(encoded.values()), beam, wanted, batch_size)
-        by_text = dict(zip(encoded, map(self._hypotheses, found), strict=True))
+        by_text = dict(zip(encoded, found, strict=True))
         return [list(by_text.get(text, ())) for text in texts]
+
+    def _restore(self, sentence: Sentence, found: list[Hypothesis], most: int) -> list[Hypothesis]:
+        """The hypotheses with the fewest flaws, as finished text."""
+        found = found or [Hypothesis(sentence.source, 0.0, 0.0)]
+        flaws = [sentence.flaws(each.text) for each in found] if len(found) > 1 else [0]
+        kept = [each for each, count in zip(found, flaws, strict=True) if count == min(flaws)]
+        distinct: dict[str, Hypothesis] = {}
+        for output, log_prob, score in kept[:most]:
+            text = sentence.restore(output, self._alignment)
+            distinct.setdefault(text, Hypothesis(text, log_prob, score))
+        return list(distinct.values())
+
+    def _alignment(self, source: str, target: str) -> Alignment:
+        fits = len(target.encode()) < MAX_TOKENS
+        if fits and self.file.settings["architecture"]["attention"]:
+            return Alignment.of_tokens(*self._attention(source, target))
+        return Alignment.in_order(source, target)
+
+
+def _visible_all(texts: str | Iterable[str]) -> list[str]:
+    return [visible(text) for text in tidy_all(texts)]

@@ -5,6 +5,7 @@ import math
 import re
 import unicodedata
 from abc import ABC, abstractmethod
+from array import array
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -19,19 +20,21 @@ UNKNOWN = 1
 MARKS = 2
 
 _BYTES = 256
-_BREAKS = re.compile("[\t-\r\x1c-\x1f\x85\u2028\u2029]| {2}")
+_CACHED_WORDS, _LONGEST_CACHED = 300_000, 30
+BREAKS = "\t-\r\x1c-\x1f\x85\u2028\u2029"  # a class of characters, for patterns
+_BREAKS = re.compile(f"[{BREAKS}]")
 _WORD = re.compile("[^ ]{1,500}")
-_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x1f\x7f-\x9f\xad\u200b\u2060\ufeff]")
+_INVISIBLE = re.compile(
+    "\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]"
+)
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
 def tidy(text: str) -> str:
     """The form in which networks see text: NFC, on one line, with single spaces."""
     if not text.isascii():
-        if _SURROGATES.search(text):
-            raise DataError(f"The text {text[:40]!r} holds bytes that are not valid UTF-8.")
-        text = unicodedata.normalize("NFC", text)
-    if _BREAKS.search(text):
+        text = unicodedata.normalize("NFC", _valid(text))
+    if "  " in text or (not text.isprintable() and _BREAKS.search(text)):
         text = " ".join(filter(None, _BREAKS.sub(" ", text).split(" ")))
     return text.strip()
 
@@ -40,7 +43,18 @@ def visible(text: str) -> str:
     """A tidy text as a reader sees it: with one kind of space, and no controls or colour codes."""
     if text.isprintable():
         return text
-    return tidy(" ".join(_INVISIBLE.sub("", text).split()))
+    return tidy(" ".join(without_controls(text).split()))
+
+
+def without_controls(text: str) -> str:
+    """A text with its layout, but no colour codes or characters that take no room."""
+    return text if text.isprintable() else _INVISIBLE.sub("", _valid(text))
+
+
+def _valid(text: str) -> str:
+    if _SURROGATES.search(text):
+        raise DataError(f"The text {text[:40]!r} holds bytes that are not valid UTF-8.")
+    return text
 
 
 class Tokenizer(ABC):
@@ -90,6 +104,21 @@ class Tokenizer(ABC):
         return self
 
 
+class _WordCache(dict[str, bytes]):
+    """The subwords of recent words, packed. Looking them up is several times faster than merging."""
+
+    def __init__(self, processor: SentencePieceProcessor) -> None:
+        self._processor = processor
+
+    def __missing__(self, word: str) -> bytes:
+        tokens = array("i", self._processor.encode(word)).tobytes()
+        if len(self) >= _CACHED_WORDS:
+            self.clear()
+        if len(word) <= _LONGEST_CACHED:
+            self[word] = tokens
+        return tokens
+
+
 class SubwordTokenizer(Tokenizer):
     """SentencePiece's byte-pair encoding. Rare characters fall back to bytes: none is unknown."""
 
@@ -98,6 +127,7 @@ class SubwordTokenizer(Tokenizer):
     def __init__(self, content: bytes) -> None:
         super().__init__(content)
         self._processor = SentencePieceProcessor(model_proto=content)
+        self._cache = _WordCache(self._processor)
 
     @classmethod
     def learn(cls, texts: Sequence[str], size: int) -> Self:
@@ -128,7 +158,8 @@ class SubwordTokenizer(Tokenizer):
         return len(self._processor)
 
     def encode(self, texts: list[str]) -> list[list[int]]:
-        return [self._processor.encode(text) for text in texts]
+        subwords = self._cache.__getitem__
+        return [array("i", b"".join(map(subwords, text.split(" ")))).tolist() for text in texts]
 
     @cached_property
     def pieces(self) -> list[bytes]:

@@ -44,7 +44,7 @@ def train_translator(
 def train_chatbot(data: Data, **keywords: Unpack[Keywords]) -> Chatbot:
     """Train on conversations, or on prompts with their replies."""
     options = Options(**keywords)
-    _refuse(options, "chatbot", "preset")
+    _refuse(options, "chatbot", "preset", "languages")
     read = _reader(read_conversations, options)
     valid = None if options.valid is None else read(options.valid)
     return cast(Chatbot, _train(ChatbotTask(), read(data), valid, options))
@@ -53,7 +53,8 @@ def train_chatbot(data: Data, **keywords: Unpack[Keywords]) -> Chatbot:
 def train_lm(data: Data, **keywords: Unpack[Keywords]) -> LanguageModel:
     """Train a language model on lines of text."""
     options = Options(**keywords)
-    _refuse(options, "language model", "preset", "bidirectional", "reverse_source", "attention")
+    encoder = "bidirectional", "reverse_source", "attention"
+    _refuse(options, "language model", "preset", "languages", *encoder)
     read = _reader(read_texts, options)
     valid = None if options.valid is None else read(options.valid, keep_empty=True)
     records = read(data, keep_empty=True)

@@ -12,7 +12,8 @@ class Architecture:
     """With no encoder layers it is a language model.
 
     `source_vocabulary` is zero where the source shares the target's embeddings. A `plain` network
-    is cells alone, as in Sutskever et al.: no norms, residual paths or tied output layer.
+    is cells alone, as in Sutskever et al.: no norms, residual paths or tied output layer. One that
+    `copies` has a path from the source's embeddings straight to the output.
     """
 
     target_vocabulary: int
@@ -25,6 +26,7 @@ class Architecture:
     bidirectional: bool = True
     attention: bool = False
     plain: bool = False
+    copies: bool = False
 
     def __post_init__(self) -> None:
         require_between("width", self.width, 8, 4096)

@@ -86,3 +86,10 @@ class Corpus:
     sources: Sequences
     targets: Sequences
     target_counts: Ints
+
+    def length_limit(self) -> dict[str, float]:
+        """Output may be `slope` tokens for each source token, and `slack` more."""
+        some = self.targets.spread()
+        source, target = self.sources.lengths(some), self.targets.lengths(some)
+        slope = max(1.5, 1.5 * float(target.sum() / source.sum()))
+        return {"slope": slope, "slack": max(0.0, float((target - slope * source).max())) + 8}

@@ -11,6 +11,7 @@ from glotta.models.codec import Codec
 from glotta.training.architecture import Architecture
 from glotta.training.budget import Budget
 from glotta.training.corpus import Corpus
+from glotta.training.hardware import Hardware
 from glotta.training.options import Options
 from glotta.training.recipe import Rates, Recipe
 
@@ -62,13 +63,14 @@ _TOKEN_OVERHEAD = 400_000  # what a token costs beside its products, in weights
 
 @dataclass(frozen=True)
 class Situation:
-    """All that the rules may look at. `flops` turns time into arithmetic."""
+    """All that the rules may look at."""
 
     codec: Codec
     train: Corpus
     valid: Corpus
     budget: Budget
-    flops: float
+    hardware: Hardware
+    processes: int
     options: Options
     base: Architecture | None  # the shape of the model that is trained further
 
@@ -82,11 +84,11 @@ class Situation:
 
     def tokens_read(self, shape: Architecture) -> float:
         """About how many target tokens a network of this shape gets through."""
-        budget = self.budget
+        budget, flops = self.budget, self.hardware.flops * self.processes
         cost = _layer_weights(shape) + shape.width * min(shape.target_vocabulary, 1000)
         cost += shape.width * (shape.target_vocabulary + shape.source_vocabulary) // _TABLE_DISCOUNT
         limits = [
-            (budget.seconds or math.inf) * self.flops / (6 * (cost + _TOKEN_OVERHEAD)),
+            (budget.seconds or math.inf) * flops / (6 * (cost + _TOKEN_OVERHEAD)),
             (budget.epochs or (math.inf if budget.steps else _MOST_EPOCHS)) * self.tokens,
             (budget.steps or math.inf) * min(_NOMINAL_BATCH, self.tokens),
         ]
@@ -105,7 +107,10 @@ def translator_recipe(situation: Situation) -> Recipe:
         return _paper_recipe(situation)
     symbols = len(situation.codec.target) < 1000 and situation.codec.target.kind != "subword"
     recipe = _recipe(situation, _SYMBOLS if symbols else _SENTENCES)
-    return replace(recipe, label_smoothing=0.0 if situation.tiny else 0.1)
+    shape = recipe.architecture
+    if not situation.base:
+        shape = replace(shape, copies=situation.codec.shared and shape.attention)
+    return replace(recipe, architecture=shape, label_smoothing=0.0 if situation.tiny else 0.1)
 
 
 def chatbot_recipe(situation: Situation) -> Recipe:
@@ -152,7 +157,8 @@ def _layer_weights(shape: Architecture) -> int:
 def _recipe(situation: Situation, family: _Family) -> Recipe:
     shape, tokens, options = _shape(situation, family), situation.tokens, situation.options
     read = situation.tokens_read(shape)
-    batch = _within(_NOMINAL_BATCH * (read / 1.5e6) ** 0.33, 500, 32_000)
+    batches = situation.hardware.batch_range(shape.width, shape.depth + shape.encoder_depth)
+    batch = _within(_NOMINAL_BATCH * (read / 1.5e6) ** 0.33, *batches)
     batch = 64 * round(_within(tokens / 16, 256, batch) / 64)
     steps, epochs = read / min(batch, tokens), read / tokens
     # A network memorises more with each epoch, and with more weights for each token.

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -53,6 +54,14 @@ class Hardware:
             return 5e12
         return float((2.5e11 if self.dtype == torch.bfloat16 else 7e10) * self.threads**0.85)
 
+    def batch_range(self, width: int, layers: int) -> tuple[int, int]:
+        """The fewest tokens in a batch that keep it busy, and the most that fit its memory."""
+        if self.device != "cuda":
+            return 500, 32_000
+        token_bytes = 100 * width * layers + 100_000  # activations, and a row of logits
+        most = min(torch.cuda.mem_get_info()[1] // 2 // token_bytes, 64_000)
+        return min(4096, most), most
+
     def __str__(self) -> str:
         place = "the GPU" if self.device == "cuda" else f"{self.threads} CPU thread(s)"
         return f"{place} in {str(self.dtype).removeprefix('torch.')}"
@@ -85,6 +94,8 @@ def workers_for(hardware: Hardware, most: int, many_shapes: bool) -> Iterator[Wo
     # texts. Long ones have too many shapes to gain, and what is kept would pin gigabytes of heap.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128" if many_shapes else "1024")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "8" if many_shapes else "32")
+    # cuDNN gathers a layer's weights for each call, which costs little, and warns that it does.
+    warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous")
     count = max(1, min(hardware.threads, most))
     earlier = torch.get_num_threads()
     torch.set_num_threads(hardware.threads // count)

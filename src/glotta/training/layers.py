@@ -102,6 +102,26 @@ class Attention(nn.Module):
         return self.output(noise.units(context)), weights
 
 
+class Copier(nn.Module):
+    """One head that fetches a source token's embedding, which makes that token likelier next."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.query, self.key = (nn.Linear(width, width // HEADS) for _ in range(2))
+        self.gate = nn.Linear(width, 1)
+        self.gain = (width // HEADS) ** -0.5
+
+    def remember(self, source: Tensor, embeddings: Tensor) -> list[Tensor]:
+        keys = operators.split_heads(self.key(source), 1, True)
+        return [keys, operators.split_heads(embeddings, 1)]
+
+    def forward(self, x: Tensor, keys: Tensor, values: Tensor, mask: Tensor) -> Tensor:
+        queries = operators.split_heads(self.query(x), 1)
+        fetched, _ = operators.attend(queries, keys, values, mask, self.gain)
+        gate: Tensor = self.gate(x)
+        return gate.sigmoid() * fetched
+
+
 class FeedForward(nn.Module):
     def __init__(self, width: int, inner: int) -> None:
         super().__init__()

@@ -46,11 +46,14 @@ class Learner:
         self._differentiate = cluster.differentiator(optimizer.network, optimizer.parameters)
         self._sampler = Sampler(counts, recipe.sampled_tokens) if recipe.sampled_tokens else None
 
-    def learn(self, batch: Batch, rate: float, seed: int, step: int) -> float | None:
-        """Take a step. Return the batch's loss for each token, or None if it was not finite."""
+    def learn(self, batch: Batch, rate: float, seed: int, step: int) -> Tensor:
+        """Take a step. Return the batch's loss for each token, or NaN if the step failed."""
         generator = np.random.default_rng([seed, 1, step])
         noise_seed = int(generator.integers(2**31))
-        candidates = self._sampler.draw(batch.targets, generator) if self._sampler else None
+        certain = batch.sources if self._network.copier else None
+        candidates = (
+            self._sampler.draw(batch.targets, generator, certain) if self._sampler else None
+        )
         cluster, rows = self._cluster, len(batch.inputs)
         parts = shares(rows, self._workers.count * cluster.size)[cluster.rank :: cluster.size]
         # A process that is left without rows still takes part, with one that counts for nothing.
@@ -68,7 +71,7 @@ class Learner:
                 state[:, part] = last
             self.state = cluster.total(state).nan_to_num()
         loss = cluster.total(torch.stack(losses).sum())
-        return float(loss) / batch.tokens if updated else None
+        return torch.where(updated, loss / batch.tokens, torch.nan)
 
     @torch.no_grad()
     def validate(self, batches: Iterable[Batch]) -> Validation:

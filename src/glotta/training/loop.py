@@ -9,6 +9,7 @@ from time import monotonic
 from typing import Any
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from glotta.errors import OptionError
@@ -27,6 +28,7 @@ _SAMPLE_SECONDS = 5.0
 _SAMPLE_TOKENS = 30
 _VALID_BATCH_TOKENS = 1024
 _EXIT_SECONDS = 1.8  # exporting and writing, and what the interpreter takes to start and leave
+_LOSSES_AT_ONCE = 10
 _MOST_FAILED_STEPS = 10
 _LOWEST_RATE_SCALE = 1e-4
 
@@ -49,6 +51,7 @@ class Loop:
         self.valid_batches = self._choose_valid_batches()
         self.interrupted = False
         self._loss: float | None = None  # a running mean
+        self._losses: list[Tensor] = []  # that it does not include yet
         self._failed_steps = 0
         self._validation_seconds = 0.0
         self._started = self._saved = self._sampled = self._released = monotonic()
@@ -108,16 +111,22 @@ class Loop:
         position.batch += 1
         position.epoch_share += batch.share
         position.tokens += batch.tokens
-        if loss is not None:
-            self._failed_steps = 0
-            self._loss = loss if self._loss is None else 0.95 * self._loss + 0.05 * loss
-            return
-        self._failed_steps += 1
-        if self._failed_steps == _MOST_FAILED_STEPS:
+        self._losses.append(loss)
+        if len(self._losses) == _LOSSES_AT_ONCE or self._loss is None:
+            self._read_losses()
+
+    def _read_losses(self) -> None:
+        """Reading a loss waits for a GPU to catch up, so several are read at once."""
+        losses, self._losses = torch.stack(self._losses).tolist(), []
+        for loss in losses:
+            self._failed_steps = 0 if math.isfinite(loss) else self._failed_steps + 1
+            if math.isfinite(loss):
+                self._loss = loss if self._loss is None else 0.95 * self._loss + 0.05 * loss
+        if self._failed_steps >= _MOST_FAILED_STEPS:
             self._recover()
 
     def _recover(self) -> None:
-        self._failed_steps, self._loss = 0, None
+        self._failed_steps, self._loss, self._losses = 0, None, []
         self.position.rate_scale /= 4
         if self.position.rate_scale < _LOWEST_RATE_SCALE:
             raise OptionError("The loss keeps diverging. Train with a lower --learning-rate.")

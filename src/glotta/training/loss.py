@@ -34,12 +34,17 @@ class Sampler:
             scale *= size / np.minimum(weights * scale, 1).sum()
         self._chance = np.minimum(weights * scale, 1)
 
-    def draw(self, targets: Ints, generator: np.random.Generator) -> Candidates:
-        real = targets[targets != PADDING]
-        chosen = generator.random(len(self._chance)) < self._chance
+    def draw(
+        self, targets: Ints, generator: np.random.Generator, certain: Ints | None = None
+    ) -> Candidates:
+        """The `certain` tokens are candidates too: those that a network is tempted to copy."""
+        real, chance = targets[targets != PADDING], self._chance.copy()
+        if certain is not None:
+            chance[certain] = 1
+        chosen = generator.random(len(chance)) < chance
         chosen[real] = True
         tokens = np.flatnonzero(chosen)
-        missed = (1 - self._chance[tokens]) * (1 - self._frequency[tokens]) ** len(real)
+        missed = (1 - chance[tokens]) * (1 - self._frequency[tokens]) ** len(real)
         filler = (0, -len(tokens) % _ROUND_TO)
         corrections = np.pad(-np.log1p(-missed), filler, constant_values=MASKED).astype(np.float32)
         return Candidates(np.pad(tokens, filler), corrections, chosen.cumsum() - 1, len(tokens))

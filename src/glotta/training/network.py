@@ -4,7 +4,7 @@ The decoder has no input feeding, so each of its layers reads a whole target in 
 
 Axes: B texts, S source tokens, T target tokens, K hypotheses, W width, V target vocabulary.
 State is a flat list of (B, K, W), layer by layer. Memory is the padding mask, then each layer's
-keys and values; it is empty without attention.
+keys and values, then the copier's; it is empty without attention.
 
 Dropout comes after each norm, never before: a norm would undo its scaling, and leave the network
 overconfident once dropout is off.
@@ -19,7 +19,7 @@ from torch.nn.functional import linear
 from glotta.search.protocol import Ints
 from glotta.training import operators
 from glotta.training.architecture import Architecture
-from glotta.training.layers import Attention, FeedForward, Norm, Positions, Recurrent
+from glotta.training.layers import Attention, Copier, FeedForward, Norm, Positions, Recurrent
 from glotta.training.noise import SILENCE, Noise
 
 Recur = Callable[[Recurrent, Tensor, Sequence[Tensor]], tuple[Tensor, list[Tensor]]]
@@ -64,6 +64,7 @@ class Network(nn.Module):
         self.encoder_norm = Norm(width) if self.positions else nn.Identity()
         self.decoder_norm = nn.Identity() if shape.plain else Norm(width)
         self.projection = nn.Identity() if shape.plain else nn.Linear(width, width)
+        self.copier = Copier(width) if shape.copies else None
 
     @torch.no_grad()
     def initialise(self, target_counts: Ints) -> None:
@@ -88,7 +89,7 @@ class Network(nn.Module):
     ) -> tuple[list[Tensor], list[Tensor]]:
         """From padded sources (B, S) to the decoder's first state and its memory."""
         table = self.target_table if self.source_table is None else self.source_table
-        x = self._embed(source, table, positions)
+        embeddings, x = self._embed(source, table, positions)
         last_states = []
         for layer in self.encoder:
             outputs, state = layer.cells.read(noise.units(layer.norm(x)), lengths)
@@ -101,6 +102,7 @@ class Network(nn.Module):
             return state, []
         x = noise.units(self.encoder_norm(x))
         remembered = [p for d in self.decoder if d.attention for p in d.attention.remember(x)]
+        remembered += self.copier.remember(x, embeddings) if self.copier else []
         return state, [operators.padding_mask(lengths, positions), *remembered]
 
     def read(
@@ -123,9 +125,10 @@ class Network(nn.Module):
         """From hidden vectors (..., W) to the next token's log-probabilities (..., V)."""
         return linear(hidden, self.output_weight, self.output_bias).log_softmax(-1)
 
-    def _embed(self, tokens: Tensor, table: Tensor, positions: Tensor) -> Tensor:
+    def _embed(self, tokens: Tensor, table: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
+        """The embeddings, without and with their positions."""
         x = operators.embed(tokens, table, 1.0 if self.shape.plain else self.shape.width**0.5)
-        return self.positions(x, positions) if self.positions else x
+        return x, self.positions(x, positions) if self.positions else x
 
     def _decode(
         self,
@@ -136,7 +139,7 @@ class Network(nn.Module):
         recur: Recur,
         noise: Noise,
     ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
-        x = self._embed(tokens, self.target_table, positions)
+        _, x = self._embed(tokens, self.target_table, positions)
         parts = len(state) // self.shape.depth
         new_state: list[Tensor] = []
         attention = []
@@ -153,7 +156,11 @@ class Network(nn.Module):
                 )
                 x = x + context
             x = layer.finish(x, noise)
-        return self.projection(noise.units(self.decoder_norm(x))), new_state, attention
+        x = noise.units(self.decoder_norm(x))
+        hidden = self.projection(x)
+        if self.copier:
+            hidden = hidden + self.copier(x, *memory[-2:], memory[0])
+        return hidden, new_state, attention
 
 
 def positions_of(tokens: Tensor) -> Tensor:

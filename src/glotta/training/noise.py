@@ -11,7 +11,7 @@ class Noise:
 
     def __init__(self, rates: Rates, seed: int, rows: slice, batch_size: int, device: str) -> None:
         self._rates, self._rows, self._batch_size = rates, rows, batch_size
-        self._generator = torch.Generator(device).manual_seed(seed)
+        self._generator = torch.Generator(device if rates != Rates() else "cpu").manual_seed(seed)
 
     def _kept(self, rate: float, *shape: int) -> Tensor:
         return torch.rand(shape, generator=self._generator, device=self._generator.device) >= rate

@@ -42,7 +42,7 @@ def layer_norm(x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
 @_operator
 def padding_mask(lengths: Tensor, positions: Tensor) -> Tensor:
     """What to add to attention scores (B, 1, 1, S): zero at real tokens, very low at padding."""
-    inside = positions.flatten() < lengths.to(positions.device).view(-1, 1, 1, 1)
+    inside = positions.flatten() < lengths.to(positions.device, non_blocking=True).view(-1, 1, 1, 1)
     return torch.where(inside, 0.0, MASKED)
 
 

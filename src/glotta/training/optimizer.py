@@ -67,34 +67,39 @@ class Optimizer:
         self._working.copy_(weights)
         self.moments.zero_() if moments is None else self.moments.copy_(moments)
 
-    def update(self, gradients: Sequence[Tensor], divisor: float, rate: float, step: int) -> bool:
-        """Step along the sum of flat gradients over `divisor`, unless it is not finite."""
+    def update(self, gradients: Sequence[Tensor], divisor: float, rate: float, step: int) -> Tensor:
+        """Step along the sum of flat gradients over `divisor`. Return whether that was finite.
+
+        One that was not counts as zero. No value is read, so a GPU is never waited for.
+        """
 
         def gather(part: slice) -> Tensor:
             total = self._gradient[part].copy_(gradients[0][part])
             for gradient in gradients[1:]:
                 total += gradient[part]
-            return total.dot(total)
+            square = total.dot(total)
+            total.nan_to_num_()
+            return square
 
         squares = self._workers.map(gather, shares(len(self.weights), self._workers.count))
-        norm = math.sqrt(sum(squares)) / divisor
-        if not math.isfinite(norm):
-            return False
-        divisor *= max(1.0, norm / _CLIP[self._recipe.optimizer])
-        self._workers.map(partial(self._work, divisor, rate, step), range(len(self._others)))
-        return True
+        norm = torch.stack(squares).sum().sqrt()
+        clipping = (
+            (norm / _CLIP[self._recipe.optimizer]).clamp_min(divisor).nan_to_num(math.inf, math.inf)
+        )
+        self._workers.map(partial(self._work, clipping, rate, step), range(len(self._others)))
+        return norm.isfinite()
 
-    def _work(self, divisor: float, rate: float, step: int, worker: int) -> None:
+    def _work(self, divisor: Tensor, rate: float, step: int, worker: int) -> None:
         for part, shape in self._matrices[worker :: len(self._others)]:
             self._muon(part, shape, divisor, rate)
         self._elementwise(self._others[worker], divisor, rate, self._recipe.weight_decay, step)
         if worker == 0:
             self._elementwise(self._vectors, divisor, rate, 0.0, step)
 
-    def _muon(self, part: slice, shape: torch.Size, divisor: float, rate: float) -> None:
-        gradient, momentum = self._gradient[part], self.moments[0, part]
-        momentum.mul_(_MOMENTUM).add_(gradient, alpha=1 / divisor)
-        ahead = torch.add(momentum, gradient, alpha=1 / divisor / _MOMENTUM, out=gradient)
+    def _muon(self, part: slice, shape: torch.Size, divisor: Tensor, rate: float) -> None:
+        gradient, momentum = self._gradient[part].div_(divisor), self.moments[0, part]
+        torch.add(gradient, momentum, alpha=_MOMENTUM, out=momentum)
+        ahead = gradient.add_(momentum, alpha=_MOMENTUM)
         ahead *= (ahead.dot(ahead) + 1e-30).rsqrt()
         direction = _orthogonalise(ahead.view(shape).to(self._working.dtype))
         weights = self.weights[part].mul_(1 - rate * self._recipe.weight_decay)
@@ -103,11 +108,11 @@ class Optimizer:
         self._working[part] = weights
 
     def _elementwise(
-        self, part: slice, divisor: float, rate: float, decay: float, step: int
+        self, part: slice, divisor: Tensor, rate: float, decay: float, step: int
     ) -> None:
         weights, gradient = self.weights[part], self._gradient[part]
         if self._recipe.optimizer == "sgd":
-            weights.add_(gradient, alpha=-rate / divisor)
+            weights.addcdiv_(gradient, divisor, value=-rate)
         else:
             # The functional form, because building a torch optimizer imports the compiler (2 s).
             adamw(
@@ -116,9 +121,9 @@ class Optimizer:
                 [self.moments[0, part]],
                 [self.moments[1, part]],
                 [],
-                [weights.new_tensor(step)],
+                [weights.new_full((), step)],
                 fused=True,
-                grad_scale=weights.new_tensor(divisor),
+                grad_scale=divisor,
                 amsgrad=False,
                 beta1=_BETAS[0],
                 beta2=_BETAS[1],

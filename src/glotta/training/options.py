@@ -42,6 +42,7 @@ class Keywords(TypedDict, total=False):
     threads: int | None
     device: str
     quiet: bool
+    languages: str | Sequence[str] | None
     tokenizer: str | None
     vocabulary: int | None
     preset: str | None
@@ -73,6 +74,7 @@ class Options:
     threads: int | None = None
     device: str = "auto"
     quiet: bool = False
+    languages: str | Sequence[str] | None = None
     tokenizer: str | None = None
     vocabulary: int | None = None
     preset: str | None = None
@@ -94,6 +96,8 @@ class Options:
             raise OptionError("To resume, give the output path of the interrupted run.")
         if self.fresh_weights and self.start_from is None:
             raise OptionError("--fresh-weights needs a model to take the shape of: add --from.")
+        if self.languages is not None and len([*filter(None, self.language_pair)]) != 2:
+            raise OptionError("Give two languages, the source's and the target's, such as en,fr.")
         ranges = {
             "seed": (0, 2**32 - 1),
             "vocabulary": (1, 1_000_000),
@@ -108,6 +112,11 @@ class Options:
             raise OptionError(
                 f"A model that is trained further keeps its shape: leave out {', '.join(fixed)}."
             )
+
+    @property
+    def language_pair(self) -> list[str]:
+        codes = self.languages.split(",") if isinstance(self.languages, str) else self.languages
+        return [code.strip() for code in codes or ()]
 
     def given(self, *names: str) -> dict[str, Any]:
         """Those of the named options that the user has set."""

@@ -8,7 +8,7 @@ from glotta.errors import DataError
 from glotta.models.codec import Codec
 from glotta.training.corpus import Corpus, SequenceWriter
 from glotta.training.survey import Record, key_of
-from glotta.training.tasks import Task
+from glotta.training.tasks import Task, Tokens
 
 _CHUNK = 2000
 
@@ -18,17 +18,25 @@ class _CorpusWriter:
         self._task, self._codec = task, codec
         self._sources = SequenceWriter(len(codec.source))
         self._targets = SequenceWriter(len(codec.target))
-        self.too_long = 0
+        self.kept = self.too_long = 0
 
     def add(self, records: list[Record]) -> None:
         sources, targets = self._task.examples(self._codec, records)
+        kept = self._write(sources, targets)
+        self.kept, self.too_long = self.kept + kept, self.too_long + len(targets) - kept
+
+    def add_extra(self, records: list[Record]) -> None:
+        self._write(*self._task.extra_examples(self._codec, records))
+
+    def _write(self, sources: Tokens, targets: Tokens) -> int:
+        """Write the examples that are not too long, and return their count."""
         longest = self._task.longest
         if longest and max(map(len, sources + targets), default=0) > longest:
             pairs = [p for p in zip(sources, targets, strict=True) if max(map(len, p)) <= longest]
-            self.too_long += len(targets) - len(pairs)
             sources, targets = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         self._sources.add(sources)
         self._targets.add(targets)
+        return len(targets)
 
     def finish(self) -> Corpus:
         return Corpus(self._sources.finish(), self._targets.finish(), self._targets.counts)
@@ -38,6 +46,7 @@ class _CorpusWriter:
 class Prepared:
     train: Corpus
     valid: Corpus  # the training corpus itself where there is too little to hold any out
+    examples: int  # in the training corpus, not counting those that were made up
     notes: list[str]
 
     @property
@@ -65,6 +74,8 @@ def prepare(
             parts[valid_records is None and key_of(record) in held_out].append(record)
         for writer, part in zip(writers, parts, strict=True):
             writer.add(part)
+        if held_out:  # very little data is learnt by heart, which more examples would only slow
+            train_writer.add_extra(parts[0])
     for chunk in _chunks(valid_records or ()):
         valid_writer.add(chunk)
     train, valid = train_writer.finish(), valid_writer.finish()
@@ -76,7 +87,7 @@ def prepare(
         raise DataError(" ".join([*notes, "Nothing is left to train on. Give shorter texts."]))
     if not len(valid.targets):
         notes.append("Too little data to hold any out: training goes on until it is learnt.")
-        return Prepared(train, train, notes)
+        return Prepared(train, train, train_writer.kept, notes)
     how = "held out" if valid_records is None else "given"
-    notes.append(f"Training on {len(train.targets):,}; validating on {len(valid.targets):,} {how}.")
-    return Prepared(train, valid, notes)
+    notes.append(f"Training on {train_writer.kept:,}; validating on {len(valid.targets):,} {how}.")
+    return Prepared(train, valid, train_writer.kept, notes)

@@ -30,7 +30,7 @@ from glotta.training.preparation import Prepared, prepare
 from glotta.training.progress import Progress, duration
 from glotta.training.schedule import Position
 from glotta.training.survey import Record, Survey
-from glotta.training.tasks import Task
+from glotta.training.tasks import Extras, Task
 
 _CALIBRATION_BATCHES = 3
 _TOKENS_A_WORKER = 256
@@ -59,11 +59,13 @@ class Run:
             codec = Codec.read(saved) if saved else cluster.led(self._codec)
             data = prepare(self.task, codec, records, valid, self.task.held_out(self.survey))
             self.progress.say(*data.notes)
+            extras = cluster.led(
+                lambda: self.task.extras(codec, self.survey, self.options, self.base)
+            )
             if saved:
                 plan = Plan.read(saved, budget)
             else:
-                flops = hardware.flops * cluster.size
-                plan = cluster.led(lambda: self._plan(codec, data, budget, flops))
+                plan = cluster.led(lambda: self._plan(codec, data, budget, hardware, cluster.size))
                 plan = replace(plan, budget=budget)  # with this machine's clock
             network = cluster.led(lambda: self._network(plan, data))
             self.progress.say(_describe(plan, network, hardware, cluster))
@@ -83,7 +85,7 @@ class Run:
             set_weights(network, loop.run(stop, self._save_checkpoint))
             if judged_by == "valid_loss":
                 calibrate(network, loop.valid_batches[:_CALIBRATION_BATCHES])
-            model = self.task.model(self._model_file(network, loop), self.options.threads)
+            model = self.task.model(self._model_file(network, loop, extras), self.options.threads)
             self._finish(model, loop)
             return model
 
@@ -112,13 +114,17 @@ class Run:
             return self.task.extended(self.base.codec, self.survey)
         return self.task.codec(self.survey, self.options)
 
-    def _plan(self, codec: Codec, data: Prepared, budget: Budget, flops: float) -> Plan:
+    def _plan(
+        self, codec: Codec, data: Prepared, budget: Budget, hardware: Hardware, processes: int
+    ) -> Plan:
         options, base = self.options, self.base
         allowed, shape = data.train.target_counts > 0, None
         if base:
             allowed[: len(base.allowed)] |= base.allowed
             shape = Architecture(**base.file.settings["architecture"])
-        situation = Situation(codec, data.train, data.valid, budget, flops, options, shape)
+        situation = Situation(
+            codec, data.train, data.valid, budget, hardware, processes, options, shape
+        )
         recipe = self.task.recipe(situation)
         seed = secrets.randbits(31) if options.seed is None else options.seed
         kind, fingerprint = self.task.model.kind, self.survey.fingerprint
@@ -137,17 +143,21 @@ class Run:
         if self._output is not None:
             checkpoint.write(checkpoint.checkpoint_path(self._output), loop)
 
-    def _model_file(self, network: Network, loop: Loop) -> ModelFile:
+    def _model_file(self, network: Network, loop: Loop, extras: Extras) -> ModelFile:
         plan, data, position = loop.plan, loop.data, loop.position
         recipe = asdict(plan.recipe)
-        settings = plan.codec.settings() | self.task.settings(data.train, self.survey)
+        settings = plan.codec.settings() | extras[0]
+        if len(data.train.sources):
+            earlier = self.base.file.settings["length_limit"] if self.base else {}
+            limit = data.train.length_limit().items()
+            settings["length_limit"] = {name: max(n, earlier.get(name, 0)) for name, n in limit}
         settings["architecture"] = recipe.pop("architecture")
         settings["graphs"] = export.graphs(network, loop.valid_batches[:_CALIBRATION_BATCHES])
         best = next(entry for entry in position.history if entry["step"] == position.best_step)
         record = {
             "glotta": glotta.__version__,
             "data": plan.data,
-            "examples": len(data.train.targets),
+            "examples": data.examples,
             "valid_examples": len(data.valid.targets) if data.validated else 0,
             "seed": plan.seed,
             "steps": position.steps,
@@ -159,9 +169,8 @@ class Run:
             "recipe": recipe,
             "history": position.history,
         }
-        return ModelFile(
-            plan.kind, settings, plan.arrays() | export.packed_weights(network), record
-        )
+        arrays = plan.arrays() | extras[1] | export.packed_weights(network)
+        return ModelFile(plan.kind, settings, arrays, record)
 
     def _finish(self, model: NeuralModel, loop: Loop) -> None:
         record = model.file.record

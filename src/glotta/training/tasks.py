@@ -1,25 +1,36 @@
 """What differs between training a translator, a chatbot and a language model."""
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar, TypeVar
+
+from numpy.typing import NDArray
 
 from glotta.models.chatbot import CONTEXT_TURNS, Chatbot, encode_contexts
 from glotta.models.codec import Case, Codec
+from glotta.models.habits import Habits
+from glotta.models.identify import identify
 from glotta.models.language_model import LanguageModel
 from glotta.models.neural import NeuralModel
 from glotta.models.translator import Translator
 from glotta.text.tokenizer_choice import choose_tokenizer, has_closed_vocabulary
 from glotta.text.tokenizers import TOKENIZERS, tidy, visible
+from glotta.text.verbatim import kept_kinds, mask_pair
 from glotta.training import defaults
-from glotta.training.corpus import Corpus
+from glotta.training.copying import choose_patterns, copying_pairs
 from glotta.training.options import Options
 from glotta.training.survey import Record, Survey
 
+T = TypeVar("T")
 Tokens = list[list[int]]
+Base = NeuralModel | None  # the model that is trained further
+Extras = tuple[dict[str, Any], dict[str, NDArray[Any]]]  # settings and arrays
 
 _ANY_NUMBER = 1_000_000
 _LEAST_TO_HOLD_OUT = 250  # distinct sources
 _FEW_QUESTIONS = 3000
+_LOOKED_AT = 10_000  # pairs
 
 
 class Task:
@@ -56,10 +67,12 @@ class Task:
             for kind, cap in zip(kinds, words, strict=True)
         ]
         if kinds == ["subword", "subword"] and not paper:
-            source = target = TOKENIZERS["subword"].learn(sources + targets, sizes[1])
-        else:
-            source = TOKENIZERS[kinds[0]].learn(sources, sizes[0])
-            target = TOKENIZERS[kinds[1]].learn(targets, sizes[1])
+            verbatim = kept_kinds(_spread([*zip(sources, targets, strict=True)], _LOOKED_AT))
+            pairs = _masked(sources, targets, verbatim)
+            both = TOKENIZERS["subword"].learn([text for pair in pairs for text in pair], sizes[1])
+            return Codec(both, both, case, reverse, verbatim)
+        source = TOKENIZERS[kinds[0]].learn(sources, sizes[0])
+        target = TOKENIZERS[kinds[1]].learn(targets, sizes[1])
         return Codec(source, target, case, reverse)
 
     def extended(self, codec: Codec, survey: Survey) -> Codec:
@@ -70,19 +83,29 @@ class Task:
             source = target = codec.target.extended(sources + targets)
         else:
             source, target = codec.source.extended(sources), codec.target.extended(targets)
-        return Codec(source, target, codec.case, codec.reverse_source)
+        return replace(codec, source=source, target=target)
 
     def examples(self, codec: Codec, records: Sequence[Record]) -> tuple[Tokens, Tokens]:
-        sources, targets = self.sides(records)
-        return codec.encode_sources(sources), codec.encode_targets(targets)
+        return _encoded(codec, _masked(*self.sides(records), codec.verbatim))
 
-    def settings(self, train: Corpus, survey: Survey) -> dict[str, Any]:
-        """Output may be `slope` tokens for each source token, and `slack` more."""
-        some = train.targets.spread()
-        source, target = train.sources.lengths(some), train.targets.lengths(some)
-        slope = max(1.5, 1.5 * float(target.sum() / source.sum()))
-        slack = max(0.0, float((target - slope * source).max())) + 8
-        return {"length_limit": {"slope": slope, "slack": slack}}
+    def extra_examples(self, codec: Codec, records: Sequence[Record]) -> tuple[Tokens, Tokens]:
+        """Examples that are made up from the records, for training only."""
+        if not codec.verbatim:
+            return [], []
+        patterns = _masked(*self.sides(choose_patterns(records)), codec.verbatim)
+        return _encoded(codec, copying_pairs(patterns))
+
+    def extras(self, codec: Codec, survey: Survey, options: Options, base: Base) -> Extras:
+        """What the model's file holds beside its network."""
+        sources, targets = self.sides(survey.sample)
+        languages = options.language_pair or (base.file.settings.get("languages") if base else None)
+        if not codec.of_sentences:
+            return {"languages": languages}, {}
+        languages = languages or _languages(sources, targets)
+        habits = Habits.learn(sources, targets, languages[0] if languages else "en")
+        if base:
+            habits = habits.added_to(Habits.read(base.file, codec))
+        return {"languages": languages} | habits.settings(), habits.arrays()
 
 
 class ChatbotTask(Task):
@@ -112,9 +135,8 @@ class ChatbotTask(Task):
         replies = [tidy(record[turn]) for record, turn in places]
         return encode_contexts(codec, contexts), codec.encode_targets(replies)
 
-    def settings(self, train: Corpus, survey: Survey) -> dict[str, Any]:
-        own = {"converses": _converses(survey), "questions": _few_questions(survey)}
-        return super().settings(train, survey) | own
+    def extras(self, codec: Codec, survey: Survey, options: Options, base: Base) -> Extras:
+        return {"converses": _converses(survey), "questions": _few_questions(survey)}, {}
 
 
 class LanguageModelTask(Task):
@@ -138,8 +160,29 @@ class LanguageModelTask(Task):
     def examples(self, codec: Codec, records: Sequence[Record]) -> tuple[Tokens, Tokens]:
         return [], codec.encode_targets(self.sides(records)[1])
 
-    def settings(self, train: Corpus, survey: Survey) -> dict[str, Any]:
-        return {}
+    def extras(self, codec: Codec, survey: Survey, options: Options, base: Base) -> Extras:
+        return {}, {}
+
+
+def _spread(items: list[T], most: int) -> list[T]:
+    return items[:: len(items) // most + 1]
+
+
+def _languages(*sides: list[str]) -> list[str] | None:
+    """The language of each side, if each has a clear one."""
+    samples = [_spread(side, 300) for side in sides]
+    found = [Counter(identify(sample).labels).most_common(1)[0] for sample in samples]
+    clear = all(label != "und" and count > len(samples[0]) / 2 for label, count in found)
+    return [label for label, _ in found] if clear else None
+
+
+def _masked(sources: list[str], targets: list[str], kinds: Sequence[str]) -> list[tuple[str, str]]:
+    return [mask_pair(*pair, kinds)[:2] for pair in zip(sources, targets, strict=True)]
+
+
+def _encoded(codec: Codec, pairs: list[tuple[str, str]]) -> tuple[Tokens, Tokens]:
+    sources, targets = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+    return codec.encode_sources(sources), codec.encode_targets(targets)
 
 
 def _converses(survey: Survey) -> bool:

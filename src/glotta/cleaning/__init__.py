@@ -1,0 +1,1 @@
+"""Dropping the noise from a corpus. `docs/clean.md` gives the rules."""

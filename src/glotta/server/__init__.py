@@ -1,0 +1,1 @@
+"""The models over HTTP. `docs/server.md` describes the endpoints."""

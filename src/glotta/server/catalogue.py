@@ -1,0 +1,66 @@
+"""The models that a server offers, by name and by language."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from glotta.errors import OptionError
+from glotta.models.base import Model
+from glotta.models.classifier.model import Classifier
+from glotta.models.file import StrPath
+from glotta.models.language_model import LanguageModel
+from glotta.models.loading import built_in_names, load_as
+from glotta.models.translator import Translator
+from glotta.server.limits import Refusal
+
+M = TypeVar("M", bound=Model)
+Models = Sequence[StrPath] | Mapping[str, StrPath | Model]
+
+
+class Catalogue:
+    """The user's models come first, so they are the default for their kind and their languages."""
+
+    def __init__(self, models: Models) -> None:
+        if isinstance(models, str | Path):
+            models = [models]
+        named = models if isinstance(models, Mapping) else {Path(m).stem: m for m in models}
+        if len(named) < len(models):
+            raise OptionError("Two models have the same name. Rename one of the files.")
+        built_in = {name: load_as(name, Model, 1) for name in built_in_names()}
+        self.models = {name: load_as(model, Model, 1) for name, model in named.items()}
+        self.models |= {name: model for name, model in built_in.items() if name not in named}
+        self.identifier = load_as(built_in["languages"], Classifier)
+        self.translators: dict[tuple[str, str], Translator] = {}
+        for model in self.models.values():
+            if isinstance(model, Translator) and model.languages:
+                source, target = model.languages
+                self.translators.setdefault((source.lower(), target.lower()), model)
+
+    def warm_up(self) -> None:
+        """Load every compiled kernel now, so that no request waits for one."""
+        for model in self.models.values():
+            if isinstance(model, Translator):
+                model.translate("Hello")
+            elif isinstance(model, Classifier):
+                model.classify("Hello", top=1)
+            elif isinstance(model, LanguageModel):
+                model.suggest("Hello ")
+
+    def find(self, name: str | None, *kinds: type[M]) -> M:
+        """The model of this name, or else the first, among those of some kinds."""
+        fitting = {key: model for key, model in self.models.items() if isinstance(model, kinds)}
+        noun = " or ".join(kind.kind for kind in kinds)
+        if not fitting:
+            raise Refusal(f"No {noun} is loaded. Start the server with -m MODEL.")
+        if name is not None and name not in fitting:
+            raise Refusal(f"No {noun} has that name. Choose from: {', '.join(fitting)}.")
+        return fitting[name or next(iter(fitting))]
+
+    def language_name(self, code: str) -> str:
+        return self.identifier.names.get(code, code)
+
+    def describe(self) -> list[dict[str, Any]]:
+        return [
+            {"name": name, "kind": model.kind, "languages": getattr(model, "languages", None)}
+            for name, model in self.models.items()
+        ]

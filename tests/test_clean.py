@@ -1,0 +1,119 @@
+"""`glotta clean`."""
+
+import gzip
+import json
+import os
+import random
+
+import pytest
+from toys import run_process, sentence_pairs, write_table
+
+import glotta
+
+GOOD = [
+    ("The museum is closed on Monday mornings.", "Le musée est fermé le lundi matin."),
+    ("We walked along the river until dark.", "Nous avons longé la rivière jusqu'à la nuit."),
+    ("Could you open the window, please?", "Pourriez-vous ouvrir la fenêtre, s'il vous plaît ?"),
+    ("Yes.", "Oui."),
+    ("My brother has never seen the sea.", "Mon frère n'a jamais vu la mer."),
+]
+NOISE = {
+    "duplicate": ("the museum is  closed on Monday mornings.", GOOD[0][1]),
+    "empty": ("Nothing stands beside this one.", ""),
+    "copied": ("Nobody translated this line.", "Nobody translated this line."),
+    "wrong language": (
+        "We will meet at the station tomorrow.",
+        "Wir treffen uns morgen am Bahnhof.",
+    ),
+    "length ratio": ("Thank you.", " ".join(target for _, target in GOOD)),
+    "broken encoding": ("The summer was very warm.", "L'Ã©tÃ© a Ã©tÃ© trÃ¨s chaud."),
+}
+ROWS = [*GOOD, *NOISE.values()]
+
+
+def test_each_kind_of_noise_is_dropped_with_its_reason():
+    result = glotta.clean(iter(ROWS))
+    assert result.kept == GOOD
+    assert {each.reason: each.texts for each in result.rejected} == NOISE
+    assert result.languages == [["en"], ["fr"]]
+
+
+def test_every_line_is_kept_or_accounted_for(tmp_path, command):
+    data = write_table(tmp_path / "in.tsv", [*ROWS, ("one", "too", "many"), ()])
+    kept, rejected = tmp_path / "kept.tsv.gz", tmp_path / "rejected.tsv"
+    result = command("clean", data, "-o", kept, "--rejected", rejected, "--json")
+    assert json.loads(result.lines[0])["kept"] == 5
+    assert gzip.decompress(kept.read_bytes()).decode().splitlines() == [*map("\t".join, GOOD)]
+    rows = [line.split("\t") for line in rejected.read_text(encoding="utf-8").splitlines()]
+    assert [row[1] for row in rows] == [*NOISE, "too many columns", "empty"]
+    assert [int(row[0]) for row in rows] == list(range(6, 14))
+    assert rows[-2][2] == "one too many"
+
+
+def test_a_table_keeps_its_header_and_other_columns_or_takes_the_outputs_format(tmp_path):
+    rows = [
+        '7;"Good morning,\nmy friend.";Bonjour, mon ami.',
+        "8;Same here.;Same here.",
+        "9;Yes.;Oui.",
+    ]
+    data = tmp_path / "in.csv"
+    data.write_text("\ufeff" + "\r\n".join(["id;source;target", *rows]), encoding="utf-8")
+    for name in ("kept.csv", "kept.tsv", "kept.jsonl"):
+        glotta.clean(data, tmp_path / name)
+    assert (tmp_path / "kept.csv").read_text() == f"id;source;target\n{rows[0]}\n{rows[2]}\n"
+    assert (tmp_path / "kept.tsv").read_text().splitlines()[1] == "Yes.\tOui."
+    last = (tmp_path / "kept.jsonl").read_text().splitlines()[1]
+    assert json.loads(last) == {"source": "Yes.", "target": "Oui."}
+
+
+def test_lines_stream_through_a_pipe():
+    lines = ["Well, it rains today, as always.", "Yes, it rains, and it is cold.", GOOD[1][1]]
+    text = "\n".join([*lines, lines[0], ""]).encode()
+    result = run_process("clean", "-", "-o", "-", "--languages", "en", stdin=text)
+    assert result.stdout.decode().splitlines() == lines[:2]
+    assert glotta.clean(lines, languages="en,fr").kept == lines
+
+
+def test_aligned_files_are_read_as_pairs(tmp_path):
+    source, target = (write_table(tmp_path / n, [[r[i]] for r in ROWS]) for i, n in enumerate("ab"))
+    assert glotta.clean(source=source, target=target).kept == GOOD
+
+
+def test_duplicates_are_found_across_batches():
+    lines = [f"line {number % 25_000}" for number in range(60_000)]
+    assert glotta.clean(lines).kept == lines[:25_000]
+
+
+def test_the_input_is_never_overwritten(tmp_path, command):
+    data = write_table(tmp_path / "in.tsv", ROWS)
+    before = data.read_bytes()
+    os.link(data, tmp_path / "hard.tsv")
+    (tmp_path / "soft.tsv").symlink_to(data)
+    for name in ("in.tsv", "hard.tsv", "soft.tsv"):
+        assert "never overwritten" in command("clean", data, "-o", tmp_path / name).err
+        assert (
+            command("clean", data, "-o", tmp_path / "k", "--rejected", tmp_path / name).status == 2
+        )
+    assert data.read_bytes() == before
+
+
+def test_a_failure_leaves_the_earlier_output(tmp_path):
+    data, kept = tmp_path / "in.txt", tmp_path / "kept.txt"
+    data.write_bytes(b"a good line\n" * 200_000 + b"caf\xe9\n")
+    kept.write_text("earlier")
+    with pytest.raises(glotta.DataError, match="line 200,001"):
+        glotta.clean(data, kept)
+    assert kept.read_text() == "earlier"
+    assert len([*tmp_path.iterdir()]) == 2
+
+
+def test_models_find_garbled_and_misaligned_pairs(translator, lm):
+    good = list(dict.fromkeys(sentence_pairs(200, seed=5)))
+    words = ["Le", "chien", "noir", "voit", "un", "chat", "blanc."]
+    garbled = "The black dog sees a white cat.", " ".join(random.Random(3).sample(words, 7))
+    misaligned = "The grey horse wakes a red wolf.", "Le chat blanc voit un lapin noir."
+    result = glotta.clean([*good, garbled, misaligned], models=[lm, translator], languages="any")
+    assert [each.reason for each in result.rejected[-2:]] == ["garbled", "misaligned"]
+    assert len(result.kept) >= 0.97 * len(good)
+    with pytest.raises(glotta.ModelError, match="cannot judge"):
+        glotta.clean(["a line"], models=[translator])
