@@ -31,7 +31,7 @@ def with_noise(english: list[str], french: list[str], german: list[str]) -> list
             "empty": (source, ""),
             "copied": (source, source),
             "language": (source, german[index].replace("\t", " ")),
-            "cut": (source, " ".join(target.split()[: max(1, target.count(" ") // 3)])),
+            "cut": (source, target[: len(target) // generator.randint(2, 4)]),
             "joined": (source, " ".join([target, *generator.sample(french, 2)])),
             "misaligned": (source, generator.choice(french)),
             "shuffled": (" ".join(generator.sample(words, len(words))), target),

@@ -1,9 +1,10 @@
 """The findings of Sutskever, Vinyals and Le (2014), at the scale of Multi30k English-French.
 
-    python benchmarks/paper.py --data DIR --work DIR
+    python benchmarks/paper.py --data DIR --work DIR --series preset
+    python benchmarks/paper.py --data DIR --work DIR --series tuned
 
-Every arm is `--preset sutskever` with the same size and the same number of steps. As in the paper,
-text is tokenised and BLEU is cased. A model that is already in --work is used as it is.
+Within a series, every arm has the same size and the same number of steps. As in the paper, text is
+tokenised and BLEU is cased. A model that is already in --work is used as it is.
 """
 
 from pathlib import Path
@@ -15,8 +16,13 @@ from sacrebleu.tokenizers.tokenizer_13a import Tokenizer13a
 import glotta
 from glotta.evaluation.translation import bleu_by_length
 
-SIZE = {"width": 192, "depth": 2, "vocabulary": 4000}
-STEPS = 2000  # about the 7.5 epochs of the paper
+SERIES = {
+    # The paper's network and SGD, for about its 7.5 epochs.
+    "preset": {"preset": "sutskever", "width": 192, "depth": 2, "vocabulary": 4000, "steps": 2000},
+    # The paper's choices, with glotta's layers and optimizer, which get much further.
+    "tuned": {"tokenizer": "word", "width": 128, "depth": 2, "vocabulary": 4000, "steps": 1500}
+    | {"attention": False, "bidirectional": False, "reverse_source": True},
+}
 ARMS = {
     "reversed": {"seed": 1},
     "forward": {"seed": 1, "reverse_source": False},
@@ -35,20 +41,19 @@ def tokenised(folder: Path, part: str) -> list[tuple[str, str]]:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--only-train", nargs="+", choices=ARMS, help="train these arms and stop")
+    options.add_argument("--series", default="tuned", choices=SERIES)
     arguments = parse(options)
     train, valid, test = (
         tokenised(arguments.data / "multi30k", part) for part in ("train", "val", "test2016")
     )
     models = {}
-    for name in arguments.only_train or ARMS:
-        path = arguments.work / f"{name}.glotta"
+    for name in ARMS:
+        path = arguments.work / f"{arguments.series}-{name}.glotta"
         if not path.exists():
-            settings = SIZE | ARMS[name] | {"steps": STEPS, "valid": valid, "output": path}
-            glotta.train_translator(train, preset="sutskever", **settings)
+            settings = SERIES[arguments.series] | ARMS[name] | {"valid": valid, "output": path}
+            glotta.train_translator(train, **settings)
         models[name] = glotta.load(path)
-    if not arguments.only_train:
-        report(models, *map(list, zip(*test, strict=True)))
+    report(models, *map(list, zip(*test, strict=True)))
 
 
 def report(models: dict[str, glotta.Translator], sources: list[str], references: list[str]) -> None:

@@ -16,15 +16,18 @@ import glotta
 from glotta.training.checkpoint import checkpoint_path
 
 PAIRS = sentence_pairs(1500)
+LOOPBACK = {"GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
 OFTEN = "from glotta.training import loop; loop._CHECKPOINT_SECONDS = 0; import glotta.__main__"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return str(probe.getsockname()[1])
 
 
 def start_two(*arguments):
     """Two workers, with the environment that torchrun gives them."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(port), "WORLD_SIZE": "2"}
-    shared["GLOO_SOCKET_IFNAME"] = "lo" if sys.platform == "linux" else "lo0"
+    shared = LOOPBACK | {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": free_port(), "WORLD_SIZE": "2"}
     command = [sys.executable, "-c", OFTEN, "train", *map(str, arguments), "--threads", "1"]
     return [
         subprocess.Popen(command, env=os.environ | shared | {"RANK": rank}, stderr=subprocess.PIPE)
@@ -57,6 +60,31 @@ def test_two_processes_match_one_even_after_a_worker_is_killed(tmp_path, kind):
     assert two.file.record["valid_loss"] == pytest.approx(one.file.record["valid_loss"], abs=0.01)
     tables = [model.file.arrays["target_table"].ravel() for model in (one, two)]
     assert np.corrcoef(tables)[0, 1] > 0.99
+
+
+def test_torchrun_itself_trains_one_model_within_a_time(tmp_path):
+    data, path = write_table(tmp_path / "data.tsv", PAIRS), tmp_path / "m.glotta"
+    torchrun = [
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node",
+        "2",
+        "--master-port",
+        free_port(),
+    ]
+    glotta_train = ["-m", "glotta", "train", "translator", data, "-o", path, "--steps", "150"]
+    command = [
+        sys.executable,
+        *torchrun,
+        "--master-addr",
+        "127.0.0.1",
+        *glotta_train,
+        "--time",
+        "2m",
+    ]
+    done = subprocess.run(command, env=os.environ | LOOPBACK, capture_output=True, timeout=200)
+    assert (done.returncode, done.stderr.count(b"Saved")) == (0, 1)
+    assert glotta.evaluate(path, PAIRS[:50]).exact_match > 80
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn"])

@@ -10,7 +10,8 @@ ROOT = Path(__file__).parent.parent
 
 
 @pytest.mark.parametrize(
-    "page", ["translator", "language-model", "chatbot", "classifier", "identify"]
+    "page",
+    ["translator", "language-model", "chatbot", "classifier", "identify", "clean", "switching"],
 )
 def test_a_tutorial_works(page, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -13,12 +13,18 @@ from glotta.search.protocol import pad
 from glotta.training import export
 from glotta.training.architecture import Architecture
 from glotta.training.batches import Batch
+from glotta.training.cluster import Cluster
+from glotta.training.hardware import Hardware, workers_for
+from glotta.training.learner import Learner
 from glotta.training.loss import Sampler, cross_entropy
 from glotta.training.network import Network, positions_of
+from glotta.training.optimizer import Optimizer
+from glotta.training.recipe import Recipe
 
 BASE = Architecture(30, 0, 32, depth=2, encoder_depth=3, feed_forward=48, attention=True)
 SHAPES = {
     "default": BASE,
+    "copying": replace(BASE, copies=True),
     "gru": replace(BASE, cell="gru", source_vocabulary=40),
     "rnn": replace(BASE, cell="rnn", encoder_depth=1),
     "fixed vector": replace(BASE, attention=False, bidirectional=False),
@@ -89,6 +95,17 @@ def test_the_papers_network_has_384_million_weights():
     with torch.device("meta"):
         network = Network(Architecture(80_000, 160_000, 1000, 4, 4, 0, "lstm", False, False, True))
     assert round(sum(parameter.numel() for parameter in network.parameters()) / 1e6) == 384
+
+
+def test_a_step_reads_no_value_from_its_device():
+    """Tensors on the meta device have no values, so a step that would wait for a GPU fails here."""
+    shape, counts = replace(BASE, copies=True), np.ones(30, np.int64)
+    recipe, hardware = Recipe(shape, 64, 0.01, sampled_tokens=8), Hardware("meta", torch.float32, 1)
+    tokens, lengths = pad(random_sequences([5, 3], 0))
+    with workers_for(hardware, 1, many_shapes=False) as workers:
+        optimizer = Optimizer(Network(shape), recipe, hardware, workers)
+        learner = Learner(optimizer, recipe, counts, workers, Cluster())
+        assert learner.learn(Batch(tokens, tokens, 1, tokens, lengths), 0.01, 0, 0).is_meta
 
 
 def test_the_written_out_gradient_equals_autograds():

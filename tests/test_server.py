@@ -1,20 +1,16 @@
 """`glotta serve`, as a real process on loopback."""
 
 import asyncio
-import subprocess
-import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
 import pytest
 from conftest import QUICK
 from deep_translator import LibreTranslator
 from libretranslatepy import LibreTranslateAPI
-from toys import sentence_pairs
+from toys import sentence_pairs, serving
 
 import glotta
 from glotta.server.batching import Batcher
@@ -23,20 +19,6 @@ from glotta.server.limits import Refusal
 DOG, CHIEN = "The black dog sees a cat.", "Le chien noir voit un chat."
 PAIR = {"source": "en", "target": "fr"}
 ITALIAN, FRENCH = "Il treno parte domani mattina presto.", "Le musée est fermé le lundi matin."
-
-
-@contextmanager
-def serving(*arguments):
-    command = [sys.executable, "-m", "glotta", "serve", "--port", "0", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
-        try:
-            address = process.stdout.readline().decode().split()[-1]
-            assert address.startswith("http://127.0.0.1:")
-            with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
-                client.process = process
-                yield client
-        finally:
-            process.terminate()
 
 
 @pytest.fixture(scope="module")

@@ -3,6 +3,9 @@
 import random
 import subprocess
 import sys
+from contextlib import contextmanager
+
+import httpx
 
 ANIMALS = {"cat": "chat", "dog": "chien", "horse": "cheval", "rabbit": "lapin", "wolf": "loup"}
 COLOURS = {"black": "noir", "white": "blanc", "grey": "gris", "golden": "doré", "red": "roux"}
@@ -41,3 +44,18 @@ def run_process(*arguments, stdin=b"", **options):
     """Run the real command in a process of its own."""
     command = [sys.executable, "-m", "glotta", *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, timeout=300, **options)
+
+
+@contextmanager
+def serving(*arguments):
+    """A client of a real server on loopback."""
+    command = [sys.executable, "-m", "glotta", "serve", "--port", "0", *map(str, arguments)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        try:
+            address = process.stdout.readline().decode().split()[-1]
+            assert address.startswith("http://127.0.0.1:")
+            with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
+                client.process = process
+                yield client
+        finally:
+            process.terminate()

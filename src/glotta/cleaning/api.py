@@ -17,7 +17,6 @@ from glotta.data.entries import PAIR, Entries
 from glotta.data.formats import suffix_of
 from glotta.errors import ModelError, OptionError
 from glotta.models.base import Model
-from glotta.models.classifier.model import Classifier
 from glotta.models.file import StrPath
 from glotta.models.loading import load_as
 from glotta.text.display import printable
@@ -66,9 +65,7 @@ def clean(
     paths = [path for path in (output, rejected) if path is not None]
     check_outputs(paths, [*entries.paths, *(m for m in models if not isinstance(m, Model))])
     names = entries.fields
-    language = rules.WrongLanguage(
-        load_as("languages", Classifier, threads), _expected(languages, len(names))
-    )
+    language = rules.WrongLanguage(_expected(languages, len(names)), threads)
     checks: list[rules.Check] = [rules.Empty(), rules.Duplicate(), rules.Misread(), language]
     if names == PAIR:
         checks[1:] = rules.Copied(), *checks[1:], rules.LengthRatio()

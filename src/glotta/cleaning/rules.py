@@ -6,12 +6,14 @@ entries with the usual entry learns what is usual from its first batch.
 
 import re
 from collections import Counter
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glotta.models.classifier.model import Classifier
+from glotta.models.loading import load_as
 
 Sides = list[list[str]]
 Flags = NDArray[np.bool_]
@@ -20,6 +22,7 @@ _CONTENT = re.compile(r"\w")
 _MISREAD = re.compile("\ufffd|[ÃÂ][\x80-\xbf]|â€|[ÐÑ][\x80-\xbf][ÐÑ]")
 _JUDGED_CHARACTERS = 1000
 _LEAST_TO_LEARN = 20  # entries
+_LEAST_RATIO, _SPREADS = 1.5, 3
 _UNLIKELY = 0.002  # a language's probability
 
 
@@ -92,15 +95,22 @@ class WrongLanguage:
 
     reason = "wrong language"
 
-    def __init__(self, identifier: Classifier, expected: list[list[str]] | None) -> None:
-        self._identifier = identifier
+    def __init__(self, expected: list[list[str]] | None, threads: int | None) -> None:
+        self._threads = threads
         self.expected = expected and [[self._label(code) for code in side] for side in expected]
+
+    @cached_property
+    def _identifier(self) -> Classifier:
+        return load_as("languages", Classifier, self._threads)
 
     def _label(self, code: str) -> str:
         return self._identifier.classify("a", labels=[code]).label
 
     def __call__(self, sides: Sides) -> Flags:
-        flags, identifier = np.zeros(len(sides[0]), bool), self._identifier
+        flags = np.zeros(len(sides[0]), bool)
+        if self.expected and not any(self.expected):
+            return flags
+        identifier = self._identifier
         sides = [[text[:_JUDGED_CHARACTERS] for text in side] for side in sides]
         labels = [identifier.classify(side).labels for side in sides]
         if self.expected is None:
@@ -140,5 +150,5 @@ class LengthRatio:
         deviation = np.abs(target / self._usual - source) / np.sqrt(source + target / self._usual)
         if learning and len(gap) >= _LEAST_TO_LEARN:
             self._spread = max(0.3, 1.48 * float(np.median(deviation)))
-        flags: Flags = (gap > np.log(1.7)) & (deviation > 4 * self._spread)
+        flags: Flags = (gap > np.log(_LEAST_RATIO)) & (deviation > _SPREADS * self._spread)
         return flags

@@ -1,20 +1,23 @@
 """The commands `identify`, `classify` and `train classifier`."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from glotta.cli import options
-from glotta.cli.streams import input_batches, write_json, write_lines
+from glotta.cli.streams import answer_batches, to_json, write_lines
 from glotta.errors import OptionError
 
 if TYPE_CHECKING:
     from glotta.models.classifier.model import Classifier
 
 _BATCH_LINES = 20_000
+_CACHED_LINES = 50_000
 _DIGITS = 4
 
+Answer = dict[str, Any]
 Explain = Annotated[bool, Option("--explain", help="Add the words that decided each answer.")]
 
 
@@ -48,16 +51,23 @@ def classify(
     from glotta.models.classifier.model import Classifier
     from glotta.models.loading import load_as
 
-    batches = input_batches(texts, path, encoding, _BATCH_LINES)
     classifier = load_as(model, Classifier, threads)
     classifier.classify([], top=top, labels=labels)  # refuses bad options before any input is read
-    for batch in batches:
-        if as_json:
-            write_json(_objects(classifier, batch, labels, top, explain))
-        elif top > 1 or explain:
-            write_lines(map(_line, _objects(classifier, batch, labels, top, explain)))
+    show = to_json if as_json else _line
+    # Few lines are distinct, and formatting each anew would take longer than classifying.
+    best_line = lru_cache(_CACHED_LINES)(
+        lambda label, share: show(_answer(classifier, label, share / 10**_DIGITS))
+    )
+
+    def answer(lines: list[str]) -> None:
+        if top > 1 or explain:
+            write_lines(map(show, _objects(classifier, lines, labels, top, explain)))
         else:
-            write_lines(_best_lines(classifier, batch, labels))
+            found = classifier.classify(lines, labels=labels)
+            shares = (found.probabilities.astype(float) * 10**_DIGITS).round().astype(int)
+            write_lines(map(best_line, found.labels, shares.tolist()))
+
+    answer_batches(answer, texts, path, encoding, _BATCH_LINES)
 
 
 def train_classifier(
@@ -104,37 +114,24 @@ def train_classifier(
     )
 
 
-def _best_lines(model: "Classifier", texts: list[str], labels: str | None) -> list[str]:
-    """The lines of `_line` for one answer each. Formatting numbers one by one would take longer."""
-    import numpy as np
-
-    answers = model.classify(texts, labels=labels)
-    rounded = np.rint(answers.probabilities.astype(float) * 10**_DIGITS).astype(int)
-    fields = np.empty(10**_DIGITS + 1, object)
-    for value in np.flatnonzero(np.bincount(rounded)).tolist():
-        fields[value] = f"\t{value / 10**_DIGITS:.{_DIGITS}f}"
-    rows = zip(answers.labels, fields[rounded].tolist(), strict=True)
-    return [label and label + field for label, field in rows]
+def _answer(model: "Classifier", label: str, probability: float) -> Answer:
+    name = {"name": model.names.get(label, label)} if model.names else {}
+    return {"label": label, "probability": round(probability, _DIGITS)} | name
 
 
 def _objects(
     model: "Classifier", texts: list[str], labels: str | None, top: int, explain: bool
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[Answer]:
     reasons = model.explain(texts, labels=labels) if explain else []
     for number, ranked in enumerate(model.classify(texts, top=top, labels=labels)):
-        answers: list[dict[str, Any]] = [
-            {"label": label, "probability": round(probability, _DIGITS)}
-            for label, probability in ranked
-        ]
-        for answer in answers if model.names else ():
-            answer["name"] = model.names.get(answer["label"], answer["label"])
+        answers = [_answer(model, *each) for each in ranked]
         result = answers[0] | {"top": answers} if top > 1 else answers[0]
         if explain:
             result["words"] = [{"word": w, "weight": round(n, 2)} for w, n in reasons[number]]
         yield result
 
 
-def _line(result: dict[str, Any]) -> str:
+def _line(result: Answer) -> str:
     if not result["label"]:
         return ""
     fields = [f"{a['label']}\t{a['probability']:.{_DIGITS}f}" for a in result.get("top", [result])]

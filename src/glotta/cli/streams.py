@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,16 +10,7 @@ from glotta.data import read_line_batches
 from glotta.errors import DataError, ItemError, OptionError
 from glotta.text.display import printable
 
-_to_json = json.JSONEncoder(ensure_ascii=False).encode
-
-
-def input_batches(
-    texts: list[str] | None, path: Path | None, encoding: str, size: int
-) -> Iterator[list[str]]:
-    """The command's input, in lists of at most `size` lines."""
-    if texts and path:
-        raise OptionError("Give the text as arguments or with -i, not both.")
-    return iter([texts]) if texts else read_line_batches(path, encoding=encoding, size=size)
+to_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def answer_batches(
@@ -30,8 +21,10 @@ def answer_batches(
     size: int,
 ) -> int:
     """Pass the input to `answer` batch by batch, and count it. A refused text ends the input."""
+    if texts and path:
+        raise OptionError("Give the text as arguments or with -i, not both.")
     done = 0
-    for batch in input_batches(texts, path, encoding, size):
+    for batch in [texts] if texts else read_line_batches(path, encoding=encoding, size=size):
         try:
             answer(batch)
         except ItemError as error:
@@ -58,4 +51,4 @@ def write_lines(lines: Iterable[str]) -> None:
 
 def write_json(objects: Iterable[object]) -> None:
     """Print JSON Lines."""
-    write_lines(map(_to_json, objects))
+    write_lines(map(to_json, objects))

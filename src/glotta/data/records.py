@@ -3,7 +3,7 @@
 import marshal
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import IO, Generic, TypeVar
 
@@ -13,6 +13,12 @@ from glotta.errors import DataError
 T = TypeVar("T", bound=str | tuple[str, ...], covariant=True)
 
 _CHUNK_RECORDS = 256
+
+
+def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    """Lists of `size` items, and a shorter one at the end."""
+    stream = iter(items)
+    return iter(lambda: list(islice(stream, size)), [])
 
 
 class Records(Generic[T]):
@@ -88,7 +94,7 @@ class _Spool(Generic[T]):
     def _fill(self) -> None:
         records, self._records = self._records, None
         try:
-            while records and (chunk := list(islice(records, _CHUNK_RECORDS))):
+            for chunk in batched(records or (), _CHUNK_RECORDS):
                 self._sizes.append(self._file.write(marshal.dumps(chunk)))
         except BaseException as failure:
             self._failure = failure  # a later pass must not take the part for the whole

@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from glotta.data.records import batched
 from glotta.errors import DataError, require_between
 from glotta.models.language_model import LanguageModel, count_predictions, perplexity_of
 from glotta.search.words import is_word, is_word_character
@@ -72,7 +73,7 @@ def evaluate_language_model(
     context = model.reader.start
     carried = by_line = 0.0
     lines = predictions = size = unknown = 0
-    for chunk in _chunks(texts):
+    for chunk in batched(map(tidy, texts), _CHUNK_LINES):
         by_line += sum(model.score(chunk))
         for line, tokens in zip(chunk, model.codec.encode_targets(chunk), strict=True):
             context, log_probs = model.reader.read_and_score(context, tokens)
@@ -102,8 +103,3 @@ def evaluate_language_model(
         unknown,
         typing.words,
     )
-
-
-def _chunks(texts: Iterable[str]) -> Iterator[list[str]]:
-    stream = map(tidy, texts)
-    return iter(lambda: list(islice(stream, _CHUNK_LINES)), [])

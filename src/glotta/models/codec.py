@@ -64,7 +64,7 @@ class Codec:
 
     def identity(self) -> object:
         """Equal for codecs that give the same tokens."""
-        return self.settings(), self.source.content, self.target.content
+        return self.settings() | {"verbatim": ()}, self.source.content, self.target.content
 
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {

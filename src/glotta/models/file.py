@@ -129,7 +129,7 @@ def check_writable(path: StrPath) -> None:
     try:
         _refuse_special(target, path)
         probe.touch()
-        probe.unlink()
+        probe.unlink(missing_ok=True)
     except OSError as error:
         raise ModelError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
 
@@ -148,8 +148,16 @@ def _refuse_special(target: Path, shown: StrPath) -> None:
         raise ModelError(f"Cannot write {shown}: it is a folder or a device. Name a file.")
 
 
-def _partial_path(target: Path) -> Path:
-    return target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.partial")
+def _partial_path(target: Path, tag: str = "") -> Path:
+    name = zlib.crc32(os.fsencode(target.name))
+    return target.with_name(f".glotta-{name:08x}-{tag or secrets.token_hex(4)}.partial")
+
+
+def remove_partials(path: StrPath) -> None:
+    """Remove what killed writers of `path` left. No one else may be writing it."""
+    pattern = _partial_path(Path(path).resolve(), "*")
+    for partial in pattern.parent.glob(pattern.name):
+        partial.unlink(missing_ok=True)
 
 
 def _starts_like_model(path: Path) -> bool:

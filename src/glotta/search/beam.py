@@ -7,10 +7,10 @@ its beam is empty, or when nothing in it could still overtake the finished hypot
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from glotta.search.protocol import Decoding, Floats, Ints
+from glotta.text.compiled import inner, kernel
 from glotta.text.tokenizers import END
 
 Doubles = NDArray[np.float64]
@@ -57,7 +57,7 @@ def beam_search(
     ]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _extend(
     log_probs: Floats,
     totals: Doubles,
@@ -111,7 +111,7 @@ def _extend(
     return kept[:n], parents[:n], tokens[:n], new_totals[:n], rows[:row_count]
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _offer_row(
     best: Doubles,
     log_probs: Floats,
@@ -134,7 +134,7 @@ def _offer_row(
                     _insert(best, total + block[offset], 0.0, start + offset, slot)
 
 
-@njit(cache=True, nogil=True)
+@inner
 def _insert(table: Doubles, key: float, second: float, third: int, fourth: int) -> None:
     """Insert a row into a table sorted by falling key, dropping the last. Earlier rows win ties."""
     place = len(table) - 1
@@ -147,7 +147,7 @@ def _insert(table: Doubles, key: float, second: float, third: int, fourth: int) 
         table[place, 2], table[place, 3] = third, fourth
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _trace(history: NDArray[np.int32], text: int, length: int, slot: int) -> Ints:
     tokens = np.zeros(length, np.int64)
     for position in range(length - 1, -1, -1):

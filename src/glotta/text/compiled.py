@@ -1,9 +1,10 @@
-"""How the text kernels are compiled, and three operations that Numba cannot spell in Python.
+"""How the kernels are compiled, and three operations that Numba cannot spell in Python.
 
 The operations are portable LLVM, which falls back on narrower instructions where it must.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
@@ -32,7 +33,10 @@ _OPTIONS: dict[str, Any] = {
 
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
-    return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the package nor the user's cache folder can be written
+        compiled.enable_caching()
+    return cast(F, compiled)
 
 
 def inner(function: F) -> F:

@@ -5,6 +5,7 @@ in the text and in its tokens.
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -56,15 +57,18 @@ class Alignment(NamedTuple):
 
 def partners(tags: Sequence[str]) -> dict[int, int]:
     """From the index of each opening tag to that of its closing tag."""
-    pairs, unclosed = {}, list[tuple[str, int]]()
+    pairs, unclosed, counts = {}, list[tuple[str, int]](), Counter[str]()
     for index, tag in enumerate(tags):
         if (found := _TAG.match(tag)) and not tag.endswith("/>"):
             if not found[1]:
                 unclosed.append((found[2], index))
-            elif any(name == found[2] for name, _ in unclosed):
-                while (last := unclosed.pop())[0] != found[2]:
-                    pass
-                pairs[last[1]] = index
+                counts[found[2]] += 1
+            while found[1] and counts[found[2]]:
+                name, opening = unclosed.pop()
+                counts[name] -= 1
+                if name == found[2]:
+                    pairs[opening] = index
+                    break
     return dict(sorted(pairs.items()))
 
 

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from sentencex import get_sentence_boundaries
 
-_INNER_STOP = re.compile(r"[^\w\s,'\"()-]\W*+\w")  # without one, a line is one sentence
+_INNER_STOP = re.compile(r"[^\w\s,'\"()-][\s,'\"()-]*+\w")  # with none, a line is one sentence
 # Where to cut a sentence that is too long, from the best place to the worst.
 _PAUSES = [
-    re.compile(pattern) for pattern in (r"[.!?…。！？]\W*\s", r"[;:；：]\s?", r"[,，、]\s?", r"\s")
+    re.compile(pattern)
+    for pattern in (r"[.!?…。！？]\W{0,3}\s", r"[;:；：]\s?", r"[,，、]\s?", r"\s")
 ]
 
 

@@ -105,7 +105,7 @@ class Tokenizer(ABC):
 
 
 class _WordCache(dict[str, bytes]):
-    """The subwords of recent words, packed. Looking them up is several times faster than merging."""
+    """The subwords of recent words, packed. Looking them up is far faster than merging."""
 
     def __init__(self, processor: SentencePieceProcessor) -> None:
         self._processor = processor

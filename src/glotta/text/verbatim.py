@@ -37,7 +37,7 @@ _PATTERNS = {
         r"|(?<![\d%])%(?:\d+\$|\(\w+\))?[-+#]?\d*(?:\.\d+)?l{0,2}(?:[sdifugx]\b|@)|&#?\w{2,8};"
         r"|<code>[^<]*+</code>"
     ),
-    "number": r"\d{1,3}(?:[ \xa0\u202f]\d{3})++(?!\d)(?:[.,]\d++)?|\d++(?:[.,:/-]\d++)*+",
+    "number": r"\d{1,3}(?:[ \xa0\u202f]\d{3}){1,6}+(?!\d)(?:[.,]\d++)?|\d++(?:[.,:/-]\d++)*+",
 }
 KINDS = tuple(_PATTERNS)
 _PARTS = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()))

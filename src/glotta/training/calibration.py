@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import torch
 
 from glotta.training.batches import PADDING, Batch
-from glotta.training.network import Network, positions_of
+from glotta.training.network import Network
 
 _LEAST, _MOST = 0.75, 1.1
 
@@ -15,10 +15,7 @@ def calibrate(network: Network, batches: Iterable[Batch]) -> None:
     """Scale the last hidden vector to lower the loss on held-out batches, by one Newton step."""
     slope = curvature = 0.0
     for batch in batches:
-        state, memory = network.blank_state(len(batch.inputs)), list[torch.Tensor]()
-        if batch.sources is not None:
-            sources, lengths = torch.from_numpy(batch.sources), torch.tensor(batch.source_lengths)
-            state, memory = network.encode(sources, lengths, positions_of(sources))
+        state, memory = network.start(batch)
         real = torch.from_numpy(batch.targets != PADDING)
         hidden = network.read(torch.from_numpy(batch.inputs), state, memory)[0][real]
         logits = hidden @ network.output_weight.T

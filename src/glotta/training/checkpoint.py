@@ -9,7 +9,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from glotta.errors import DataError, ModelError
-from glotta.models.file import ModelFile, StrPath
+from glotta.models.file import ModelFile, StrPath, remove_partials
 from glotta.training.loop import Loop
 
 _KIND = "checkpoint"
@@ -66,6 +66,8 @@ def sole_writer(output: StrPath | None) -> Iterator[None]:
     except Timeout as error:
         raise ModelError(f"Another run is training {output}. Choose another path.") from error
     try:
+        remove_partials(output)
+        remove_partials(checkpoint_path(output))
         yield
     finally:
         with suppress(OSError):  # Windows cannot remove an open file

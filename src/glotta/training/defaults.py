@@ -52,6 +52,7 @@ _RUNNING_TEXT = _Family(
     most_dropout=0.45,
 )
 
+_GUIDANCE = 0.15
 _OPEN_ENDED_EPOCHS = 15
 _MOST_EPOCHS = 300
 _LEAST_TOKENS = 100_000  # that a run without a budget is expected to read
@@ -110,7 +111,9 @@ def translator_recipe(situation: Situation) -> Recipe:
     shape = recipe.architecture
     if not situation.base:
         shape = replace(shape, copies=situation.codec.shared and shape.attention)
-    return replace(recipe, architecture=shape, label_smoothing=0.0 if situation.tiny else 0.1)
+    smoothing = 0.0 if situation.tiny else 0.1
+    guidance = _GUIDANCE if symbols and not situation.codec.reverse_source else 0.0
+    return replace(recipe, architecture=shape, label_smoothing=smoothing, guidance=guidance)
 
 
 def chatbot_recipe(situation: Situation) -> Recipe:

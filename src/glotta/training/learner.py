@@ -13,6 +13,7 @@ from glotta.search.protocol import Ints
 from glotta.text.tokenizers import END
 from glotta.training.batches import PADDING, Batch
 from glotta.training.cluster import Cluster
+from glotta.training.guidance import guide
 from glotta.training.hardware import Workers, shares
 from glotta.training.loss import Candidates, Sampler, cross_entropy
 from glotta.training.network import positions_of
@@ -113,17 +114,14 @@ class Learner:
     ) -> tuple[Tensor, Tensor]:
         """Hidden vectors (B * T, W) for some rows of a batch, and their last state."""
         inputs = self._tensor(batch.inputs[rows])
-        memory: list[Tensor] = []
-        if batch.sources is not None and batch.source_lengths is not None:
-            sources = self._tensor(batch.sources[rows])
-            lengths = torch.from_numpy(batch.source_lengths[rows])
-            state, memory = self._network.encode(sources, lengths, positions_of(sources), noise)
-        else:
-            state = self._network.blank_state(len(inputs))
+        state, memory = self._network.start(batch, rows, noise)
+        if batch.sources is None:
             carried = max(0, min(batch.carried, rows.stop) - rows.start)
             for part, old in zip(state, () if earlier is None else earlier, strict=False):
                 part[:carried] = old[rows.start : rows.start + carried]
-        hidden, state = self._network.read(inputs, state, memory, noise)
+        hidden, state, attention = self._network.read(inputs, state, memory, noise)
+        if hidden.requires_grad:
+            guide(attention, batch, rows, self._recipe.guidance)
         return hidden.flatten(0, 1), torch.stack(state).detach()
 
     @torch.enable_grad()

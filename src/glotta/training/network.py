@@ -19,10 +19,12 @@ from torch.nn.functional import linear
 from glotta.search.protocol import Ints
 from glotta.training import operators
 from glotta.training.architecture import Architecture
+from glotta.training.batches import Batch
 from glotta.training.layers import Attention, Copier, FeedForward, Norm, Positions, Recurrent
 from glotta.training.noise import SILENCE, Noise
 
 Recur = Callable[[Recurrent, Tensor, Sequence[Tensor]], tuple[Tensor, list[Tensor]]]
+_ALL = slice(None)
 
 
 class _Layer(nn.Module):
@@ -105,21 +107,33 @@ class Network(nn.Module):
         remembered += self.copier.remember(x, embeddings) if self.copier else []
         return state, [operators.padding_mask(lengths, positions), *remembered]
 
+    def start(
+        self, batch: Batch, rows: slice = _ALL, noise: Noise = SILENCE
+    ) -> tuple[list[Tensor], list[Tensor]]:
+        """The first state and the memory for some rows of a batch."""
+        if batch.sources is None or batch.source_lengths is None:
+            return self.blank_state(len(batch.inputs[rows])), []
+        source = torch.from_numpy(batch.sources[rows]).to(
+            self.output_bias.device, non_blocking=True
+        )
+        lengths = torch.from_numpy(batch.source_lengths[rows])
+        return self.encode(source, lengths, positions_of(source), noise)
+
     def read(
         self, tokens: Tensor, state: list[Tensor], memory: list[Tensor], noise: Noise = SILENCE
-    ) -> tuple[Tensor, list[Tensor]]:
-        """Read whole targets (B, T). Return the hidden vectors (B, T, W) and the last state."""
+    ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
+        """Read whole targets (B, T). Return hidden vectors, the last state and all attention."""
         positions = positions_of(tokens)
-        hidden, state, _ = self._decode(
+        return self._decode(
             tokens, positions, state, memory, lambda cells, x, old: cells.run(x, old, noise), noise
         )
-        return hidden, state
 
     def step(
         self, tokens: Tensor, position: Tensor, state: list[Tensor], memory: list[Tensor]
     ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
         """Read one token (B, K). Return hidden vectors, state and the last attention, if any."""
-        return self._decode(tokens, position, state, memory, Recurrent.step, SILENCE)
+        hidden, state, seen = self._decode(tokens, position, state, memory, Recurrent.step, SILENCE)
+        return hidden, state, seen[-1:]
 
     def predict(self, hidden: Tensor) -> Tensor:
         """From hidden vectors (..., W) to the next token's log-probabilities (..., V)."""
@@ -151,10 +165,11 @@ class Network(nn.Module):
             # A path around the first cells would make the network echo its input token.
             x = layer.join(x, outputs) if i else outputs
             if layer.attention:
-                context, *attention = layer.attention(
+                context, weights = layer.attention(
                     x, *memory[2 * i + 1 : 2 * i + 3], memory[0], noise
                 )
                 x = x + context
+                attention.append(weights)
             x = layer.finish(x, noise)
         x = noise.units(self.decoder_norm(x))
         hidden = self.projection(x)

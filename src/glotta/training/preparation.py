@@ -1,9 +1,9 @@
 """The second pass over the data: from records to a training and a validation corpus."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import islice
 
+from glotta.data.records import batched
 from glotta.errors import DataError
 from glotta.models.codec import Codec
 from glotta.training.corpus import Corpus, SequenceWriter
@@ -54,11 +54,6 @@ class Prepared:
         return self.valid is not self.train
 
 
-def _chunks(records: Iterable[Record]) -> Iterator[list[Record]]:
-    stream = iter(records)
-    return iter(lambda: list(islice(stream, _CHUNK)), [])
-
-
 def prepare(
     task: Task,
     codec: Codec,
@@ -68,7 +63,7 @@ def prepare(
 ) -> Prepared:
     """Tokenise the data. Validation takes `valid_records`, or else the `held_out` keys."""
     writers = train_writer, valid_writer = _CorpusWriter(task, codec), _CorpusWriter(task, codec)
-    for chunk in _chunks(records):
+    for chunk in batched(records, _CHUNK):
         parts: tuple[list[Record], list[Record]] = [], []
         for record in chunk:
             parts[valid_records is None and key_of(record) in held_out].append(record)
@@ -76,7 +71,7 @@ def prepare(
             writer.add(part)
         if held_out:  # very little data is learnt by heart, which more examples would only slow
             train_writer.add_extra(parts[0])
-    for chunk in _chunks(valid_records or ()):
+    for chunk in batched(valid_records or (), _CHUNK):
         valid_writer.add(chunk)
     train, valid = train_writer.finish(), valid_writer.finish()
 

@@ -25,6 +25,7 @@ class Recipe:
     label_smoothing: float = 0.0
     sampled_tokens: int = 0  # zero: the full softmax
     blank_share: float = 0.0  # of sources that are left out
+    guidance: float = 0.0  # the pull of attention toward the diagonal
     warm_up_steps: int = 40
     validate_every: int = 100  # steps
     valid_tokens: int = 20_000  # at most this many are looked at

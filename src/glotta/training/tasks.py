@@ -30,6 +30,7 @@ Extras = tuple[dict[str, Any], dict[str, NDArray[Any]]]  # settings and arrays
 _ANY_NUMBER = 1_000_000
 _LEAST_TO_HOLD_OUT = 250  # distinct sources
 _FEW_QUESTIONS = 3000
+_LEAST_TO_IDENTIFY = 20  # pairs, to overrule the languages of a model that is trained further
 _LOOKED_AT = 10_000  # pairs
 
 
@@ -66,24 +67,32 @@ class Task:
             options.vocabulary or {"subword": subwords, "word": cap, "char": _ANY_NUMBER}[kind]
             for kind, cap in zip(kinds, words, strict=True)
         ]
+        verbatim = self.verbatim(sources, targets) if kinds == ["subword", "subword"] else ()
         if kinds == ["subword", "subword"] and not paper:
-            verbatim = kept_kinds(_spread([*zip(sources, targets, strict=True)], _LOOKED_AT))
             pairs = _masked(sources, targets, verbatim)
             both = TOKENIZERS["subword"].learn([text for pair in pairs for text in pair], sizes[1])
             return Codec(both, both, case, reverse, verbatim)
         source = TOKENIZERS[kinds[0]].learn(sources, sizes[0])
         target = TOKENIZERS[kinds[1]].learn(targets, sizes[1])
-        return Codec(source, target, case, reverse)
+        return Codec(source, target, case, reverse, verbatim)
+
+    def verbatim(self, sources: list[str], targets: list[str]) -> tuple[str, ...]:
+        """The kinds of parts that go around the network."""
+        if self.model is not Translator:
+            return ()
+        return kept_kinds(_spread([*zip(sources, targets, strict=True)], _LOOKED_AT))
 
     def extended(self, codec: Codec, survey: Survey) -> Codec:
         """An earlier model's codec, with what the new data needs added."""
         sources, targets = self.sides(survey.sample)
+        kinds = self.verbatim(sources, targets) if codec.of_sentences else ()
+        verbatim = tuple(kind for kind in kinds if kind in (codec.verbatim or kinds))
         sources = [codec.fold(source) for source in sources]
         if codec.shared:
             source = target = codec.target.extended(sources + targets)
         else:
             source, target = codec.source.extended(sources), codec.target.extended(targets)
-        return replace(codec, source=source, target=target)
+        return replace(codec, source=source, target=target, verbatim=verbatim)
 
     def examples(self, codec: Codec, records: Sequence[Record]) -> tuple[Tokens, Tokens]:
         return _encoded(codec, _masked(*self.sides(records), codec.verbatim))
@@ -98,10 +107,13 @@ class Task:
     def extras(self, codec: Codec, survey: Survey, options: Options, base: Base) -> Extras:
         """What the model's file holds beside its network."""
         sources, targets = self.sides(survey.sample)
-        languages = options.language_pair or (base.file.settings.get("languages") if base else None)
+        earlier = base.file.settings.get("languages") if base else None
+        languages = options.language_pair or None
         if not codec.of_sentences:
-            return {"languages": languages}, {}
-        languages = languages or _languages(sources, targets)
+            return {"languages": languages or earlier}, {}
+        if not languages and not (earlier and len(sources) < _LEAST_TO_IDENTIFY):
+            languages = _languages(sources, targets)
+        languages = languages or earlier
         habits = Habits.learn(sources, targets, languages[0] if languages else "en")
         if base:
             habits = habits.added_to(Habits.read(base.file, codec))
