@@ -72,22 +72,20 @@ def report(models: dict[str, glotta.Translator], sources: list[str], references:
     for name in ("plain-rnn", "forward", "reversed", "attention"):
         show(name, *by_length[name].values())
 
-    # The attention model stands in for the paper's phrase-based system.
-    lists = models["attention"].alternatives(sources, LISTED)
-    nbest = [
-        f"{i} ||| {h.text} ||| ||| {h.log_prob}" for i, found in enumerate(lists) for h in found
-    ]
-    show(
-        f"Its {LISTED}-best list, by its own log-probability",
-        bleu(rescored(members[0], sources, nbest, 0)),
-    )
-    for name in ("forward", "reversed", "ensemble of 3"):
-        show(f"Rescored by {name}", bleu(rescored(systems[name], sources, nbest, 0.5)))
-    oracle = [
-        max((h.text for h in found), key=lambda text: sentence_bleu(text, [reference]).score)
-        for found, reference in zip(lists, references, strict=True)
-    ]
-    show("Oracle", bleu(oracle))
+    # These stand in for the paper's phrase-based system: one is weaker, and one much stronger.
+    show(f"{LISTED}-best list of", "By itself", "Rescored by reversed", "By the ensemble", "Oracle")
+    for name in ("forward", "attention"):
+        lists = models[name].alternatives(sources, LISTED)
+        nbest = [
+            f"{i} ||| {h.text} ||| ||| {h.log_prob}" for i, found in enumerate(lists) for h in found
+        ]
+        judges = (members[0], 0), (members[0], 0.5), (systems["ensemble of 3"], 0.5)
+        oracle = [
+            max((h.text for h in found), key=lambda text: sentence_bleu(text, [reference]).score)
+            for found, reference in zip(lists, references, strict=True)
+        ]
+        scores = [bleu(rescored(judge, sources, nbest, weight)) for judge, weight in judges]
+        show(name, *scores, bleu(oracle))
 
 
 def rescored(

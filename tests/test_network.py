@@ -14,6 +14,7 @@ from glotta.training import export
 from glotta.training.architecture import Architecture
 from glotta.training.batches import Batch
 from glotta.training.cluster import Cluster
+from glotta.training.committee import build
 from glotta.training.hardware import Hardware, workers_for
 from glotta.training.learner import Learner
 from glotta.training.loss import Sampler, cross_entropy
@@ -25,6 +26,7 @@ BASE = Architecture(30, 0, 32, depth=2, encoder_depth=3, feed_forward=48, attent
 SHAPES = {
     "default": BASE,
     "copying": replace(BASE, copies=True),
+    "committee": replace(BASE, members=2),
     "gru": replace(BASE, cell="gru", source_vocabulary=40),
     "rnn": replace(BASE, cell="rnn", encoder_depth=1),
     "fixed vector": replace(BASE, attention=False, bidirectional=False),
@@ -36,7 +38,7 @@ SHAPES = {
 @pytest.fixture(params=SHAPES.values(), ids=SHAPES)
 def network(request):
     torch.manual_seed(0)
-    return Network(request.param).requires_grad_(False)
+    return build(request.param).requires_grad_(False)
 
 
 def random_sequences(lengths, seed):
@@ -45,7 +47,7 @@ def random_sequences(lengths, seed):
 
 
 def start(network, sources):
-    if not network.encoder:
+    if not network.shape.encoder_depth:
         return network.blank_state(len(sources)), []
     tokens, lengths = map(torch.from_numpy, pad(sources))
     return network.encode(tokens, lengths, positions_of(tokens))
@@ -77,7 +79,7 @@ def test_padding_changes_nothing(network):
 @pytest.mark.parametrize("lengths", [[1], [4, 4], [40, 17, 1, 23, 8]])
 def test_the_exported_graphs_match_torch(network, lengths):
     tokens = np.random.default_rng(2).integers(0, 30, (50, 12))
-    source = (tokens[::-1].copy(), np.full(50, 12)) if network.encoder else ()
+    source = (tokens[::-1].copy(), np.full(50, 12)) if network.shape.encoder_depth else ()
     graphs = export.graphs(network, [Batch(tokens, tokens, 1, *source)])
     settings = {"architecture": asdict(network.shape), "graphs": graphs}
     file = ModelFile("translator", settings, export.packed_weights(network))

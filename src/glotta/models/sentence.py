@@ -22,6 +22,7 @@ class Sentence:
 
     def __init__(self, outline: str, parts: list[Part], habits: Habits) -> None:
         self._habits = habits
+        self._looping: dict[str, bool] = {}  # for each output that has been looked at
         self._marks: list[Mark] = []
         self._slotted: list[tuple[str, Part, Mark]] = []  # with the mark to use if it is lost
         pieces = _STAND_IN.split(outline.translate(habits.plain))
@@ -48,12 +49,16 @@ class Sentence:
     def flaws(self, output: str) -> int:
         """A count of what is wrong with an output, on the face of it."""
         lost = len(self._fill(output)[1]) if self._slotted else 0
-        looping = not self._habits.repeats and seems_to_loop(self.source, output)
-        return lost + looping + 2 * (not _CONTENT.search(output))
+        return lost + self._loops(output) + 2 * (not _CONTENT.search(output))
+
+    def _loops(self, output: str) -> bool:
+        if output not in self._looping:
+            self._looping[output] = not self._habits.repeats and seems_to_loop(self.source, output)
+        return self._looping[output]
 
     def restore(self, output: str, align: Callable[[str, str], Alignment]) -> str:
         """An output as finished text, with every part of the source in it once."""
-        if not self._habits.repeats:
+        if self._loops(output):
             output = without_loops(self.source, output)
         text = output.upper() if self._shouted else output
         changes, lost = self._fill(text)

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
+from itertools import pairwise
+from operator import eq
 
 _WORD = re.compile(r"[^\W_]+(?:[-'’][^\W_]+)*|[\x01-\x08]")
 _STUTTER = re.compile(r"([^\W\d_]{1,6}?-?)\1{3,}", re.IGNORECASE)
@@ -18,12 +20,13 @@ def seems_to_loop(source: str, output: str) -> bool:
     words = _words(output)
     if len(set(words)) == len(words):
         return False
-    given = _words(source)
-    few = len(set(given)) == len(given) <= _FEW_WORDS
-    if few and _most_often([word for word in words if len(word) > _SHORT_WORD]) > 1:
-        return True
-    refrain = _most_often([*zip(words, words[1:], words[2:], strict=False)])
-    return bool(_false_echo(given, words)) or refrain > max(2, _most_often(given))
+    pairs = [*pairwise(words)]
+    if len(set(pairs)) < len(pairs) or any(map(eq, words, words[1:])):
+        given, refrain = _words(source), _most_often([*pairwise(pairs)])
+        if _false_echo(given, words) or refrain > max(2, _most_often(given)):
+            return True
+    few = source.count(" ") < _FEW_WORDS and _most_often(_words(source)) <= 1
+    return few and _most_often([word for word in words if len(word) > _SHORT_WORD]) > 1
 
 
 def without_loops(source: str, output: str) -> str:
@@ -37,7 +40,7 @@ def without_loops(source: str, output: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(text)]
+    return [*map(str.lower, _WORD.findall(text))]
 
 
 def _most_often(items: Sequence[Hashable]) -> int:

@@ -27,11 +27,13 @@ class Architecture:
     attention: bool = False
     plain: bool = False
     copies: bool = False
+    members: int = 1  # more make a committee of networks of this shape
 
     def __post_init__(self) -> None:
         require_between("width", self.width, 8, 4096)
         require_between("depth", self.depth, 1, 16)
         require_between("encoder depth", self.encoder_depth, 0, 32)
+        require_between("members", self.members, 1, 8)
         if self.width % 4:
             raise OptionError(f"width must be a multiple of 4, not {self.width}.")
         if self.cell not in CELLS:

@@ -12,6 +12,7 @@ from torch import Tensor, distributed, nn
 from glotta.errors import GlottaError
 
 T = TypeVar("T")
+Forward = Callable[[], tuple[list[Tensor], list[Tensor]]]  # gives outputs, and their slopes
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,14 @@ class Cluster:
 
     def differentiator(
         self, network: nn.Module, parameters: list[nn.Parameter]
-    ) -> Callable[[Callable[[], tuple[Tensor, Tensor]]], Tensor]:
-        """A function from a forward pass, which gives outputs and their slope, to the gradient.
+    ) -> Callable[[Forward], Tensor]:
+        """A function from a forward pass to the gradient.
 
         The gradient is flat, and summed over the processes.
         """
         if self.size == 1:
 
-            def alone(forward: Callable[[], tuple[Tensor, Tensor]]) -> Tensor:
+            def alone(forward: Forward) -> Tensor:
                 outputs, slope = forward()
                 return torch.cat(
                     [g.flatten() for g in torch.autograd.grad(outputs, parameters, slope)]
@@ -66,10 +67,10 @@ class Cluster:
             return alone
         parallel = nn.parallel.DistributedDataParallel(_Caller(network))
 
-        def together(forward: Callable[[], tuple[Tensor, Tensor]]) -> Tensor:
+        def together(forward: Forward) -> Tensor:
             parallel.zero_grad()
             outputs, slope = parallel(forward)
-            outputs.backward(slope)
+            torch.autograd.backward(outputs, slope)
             return torch.cat([cast(Tensor, p.grad).flatten() for p in parameters]) * self.size
 
         return together

@@ -28,6 +28,7 @@ class _Family:
     feed_forward: int  # in widths
     dropout_growth: float
     most_dropout: float
+    most_members: int = 1  # networks that share the time, once one would stop gaining from it
 
 
 _LARGE = [(256, 3, 2), (320, 4, 2), (384, 4, 2), (512, 4, 2), (768, 4, 3)]
@@ -41,7 +42,8 @@ _SENTENCES = _Family(
 _SYMBOLS = replace(
     _SENTENCES,
     sizes=[(64, 1, 1), (64, 2, 2), (96, 2, 2), (128, 2, 2), (192, 3, 2), *_LARGE],
-    dropout_growth=0.05,
+    dropout_growth=0.06,
+    most_members=5,
 )
 _RUNNING_TEXT = _Family(
     [(width, 0, 1) for width in (64, 128, 192, 256, 320)]
@@ -57,6 +59,8 @@ _OPEN_ENDED_EPOCHS = 15
 _MOST_EPOCHS = 300
 _LEAST_TOKENS = 100_000  # that a run without a budget is expected to read
 _MOST_WEIGHTS_A_TOKEN = 10
+_MEMBER_EPOCHS = 40
+_MEMBER_WEIGHTS = 2000  # times the root of the count of tokens
 _NOMINAL_BATCH = 1500
 _TABLE_DISCOUNT = 16  # a table is updated once a step, not multiplied for each token
 _TOKEN_OVERHEAD = 400_000  # what a token costs beside its products, in weights
@@ -89,7 +93,7 @@ class Situation:
         cost = _layer_weights(shape) + shape.width * min(shape.target_vocabulary, 1000)
         cost += shape.width * (shape.target_vocabulary + shape.source_vocabulary) // _TABLE_DISCOUNT
         limits = [
-            (budget.seconds or math.inf) * flops / (6 * (cost + _TOKEN_OVERHEAD)),
+            (budget.seconds or math.inf) * flops / (6 * shape.members * (cost + _TOKEN_OVERHEAD)),
             (budget.epochs or (math.inf if budget.steps else _MOST_EPOCHS)) * self.tokens,
             (budget.steps or math.inf) * min(_NOMINAL_BATCH, self.tokens),
         ]
@@ -146,9 +150,16 @@ def _shape(situation: Situation, family: _Family) -> Architecture:
         shape = replace(sized(*size), attention=size[1] > 0)
         weights = _layer_weights(shape)
         enough_time = situation.tokens_read(shape) >= family.reads_a_weight * weights
-        return enough_time and weights <= _MOST_WEIGHTS_A_TOKEN * situation.tokens
+        return enough_time and weights <= most_weights
 
-    return sized(*next(filter(filled, reversed(family.sizes)), family.sizes[0]))
+    most_weights: float = _MOST_WEIGHTS_A_TOKEN * situation.tokens
+    if family.most_members > 1:  # several small networks beat one large one
+        most_weights = min(most_weights, _MEMBER_WEIGHTS * math.sqrt(situation.tokens))
+    shape = sized(*next(filter(filled, reversed(family.sizes)), family.sizes[0]))
+    if situation.budget.epochs or situation.budget.steps or situation.tiny:
+        return shape
+    members = situation.tokens_read(shape) / (_MEMBER_EPOCHS * situation.tokens)
+    return replace(shape, members=int(_within(members + 0.25, 1, family.most_members)))
 
 
 def _layer_weights(shape: Architecture) -> int:

@@ -10,9 +10,10 @@ from glotta.models.file import ModelFile
 from glotta.models.translator import Translator
 from glotta.search.protocol import Decoding, Floats, Ints, pad
 from glotta.training.architecture import Architecture
+from glotta.training.committee import AnyNetwork, build
 from glotta.training.export import restore_weights
 from glotta.training.hardware import Hardware
-from glotta.training.network import Network, positions_of
+from glotta.training.network import positions_of
 
 
 def on_device(model: Translator, device: str = "cuda") -> Translator:
@@ -23,7 +24,7 @@ def on_device(model: Translator, device: str = "cuda") -> Translator:
 class _DeviceTranslator(Translator):
     def __init__(self, file: ModelFile, device: str) -> None:
         super().__init__(file, threads=1)
-        network = Network(Architecture(**file.settings["architecture"]))
+        network = build(Architecture(**file.settings["architecture"]))
         restore_weights(network, file)
         self._module, self._device = network.requires_grad_(False).to(device), device
 
@@ -37,8 +38,8 @@ class _DeviceTranslator(Translator):
 class _DeviceDecoding:
     """State and memory stay on the device. Only tokens and log-probabilities cross over."""
 
-    def __init__(self, network: Network, sources: Sequence[Sequence[int]]) -> None:
-        self._network = network
+    def __init__(self, network: AnyNetwork, sources: Sequence[Sequence[int]]) -> None:
+        self._network, self._device = network, next(network.parameters()).device
         padded, lengths = pad(sources)
         tokens = self._tensor(padded)
         positions = positions_of(tokens)
@@ -46,7 +47,7 @@ class _DeviceDecoding:
         self._position = positions[0]
 
     def _tensor(self, array: Ints) -> Tensor:
-        return torch.tensor(array, device=self._network.output_bias.device)
+        return torch.tensor(array, device=self._device)
 
     def advance(self, tokens: Ints, rows: Ints) -> Floats:
         hidden, self._state, _ = self._network.step(

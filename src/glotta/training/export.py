@@ -17,7 +17,8 @@ from glotta.models.file import ModelFile
 from glotta.models.runtime.graph import Graph
 from glotta.models.runtime.weights import pack, unpack
 from glotta.training.batches import Batch
-from glotta.training.network import Network, positions_of
+from glotta.training.committee import AnyNetwork
+from glotta.training.network import positions_of
 
 _LEAST_PEAK = 1e-3
 
@@ -48,7 +49,7 @@ class _Recorder(TorchFunctionMode):
         return result
 
 
-def functions(network: Network) -> dict[str, Callable[..., list[Tensor]]]:
+def functions(network: AnyNetwork) -> dict[str, Callable[..., list[Tensor]]]:
     """What each graph computes, from a flat list of tensors to another."""
     parts = len(network.blank_state(1))
 
@@ -63,11 +64,12 @@ def functions(network: Network) -> dict[str, Callable[..., list[Tensor]]]:
     def predict(hidden: Tensor) -> list[Tensor]:
         return [network.predict(hidden)]
 
-    return {f.__name__: f for f in (encode, step, predict) if network.encoder or f is not encode}
+    graphs = (encode, step, predict) if network.shape.encoder_depth else (step, predict)
+    return {function.__name__: function for function in graphs}
 
 
 @torch.no_grad()
-def graphs(network: Network, batches: Iterable[Batch]) -> dict[str, Graph]:
+def graphs(network: AnyNetwork, batches: Iterable[Batch]) -> dict[str, Graph]:
     """The network's functions, as recorded graphs.
 
     Each product notes the largest input that it met in `batches`, which sets its int8 scale.
@@ -103,7 +105,7 @@ def graphs(network: Network, batches: Iterable[Batch]) -> dict[str, Graph]:
     return found
 
 
-def packed_weights(network: Network) -> dict[str, NDArray[Any]]:
+def packed_weights(network: AnyNetwork) -> dict[str, NDArray[Any]]:
     """The network's weights as a model file stores them."""
     arrays: dict[str, NDArray[Any]] = {}
     for name, weight in network.state_dict().items():
@@ -112,7 +114,7 @@ def packed_weights(network: Network) -> dict[str, NDArray[Any]]:
 
 
 @torch.no_grad()
-def restore_weights(network: Network, file: ModelFile) -> None:
+def restore_weights(network: AnyNetwork, file: ModelFile) -> None:
     """Fill a network from a model file. Rows for tokens added since then keep their fresh start."""
     for name, weight in network.state_dict().items():
         stored = torch.tensor(unpack(file, name))

@@ -16,8 +16,8 @@ from glotta.training.cluster import Cluster
 from glotta.training.guidance import guide
 from glotta.training.hardware import Workers, shares
 from glotta.training.loss import Candidates, Sampler, cross_entropy
-from glotta.training.network import positions_of
-from glotta.training.noise import SILENCE, Noise
+from glotta.training.network import Network, positions_of
+from glotta.training.noise import Noise
 from glotta.training.optimizer import Optimizer
 from glotta.training.recipe import Recipe
 
@@ -51,7 +51,7 @@ class Learner:
         """Take a step. Return the batch's loss for each token, or NaN if the step failed."""
         generator = np.random.default_rng([seed, 1, step])
         noise_seed = int(generator.integers(2**31))
-        certain = batch.sources if self._network.copier else None
+        certain = batch.sources if self._recipe.architecture.copies else None
         candidates = (
             self._sampler.draw(batch.targets, generator, certain) if self._sampler else None
         )
@@ -109,43 +109,38 @@ class Learner:
     def _tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self._device, non_blocking=True)
 
-    def _read(
-        self, batch: Batch, rows: slice, earlier: Tensor | None, noise: Noise
-    ) -> tuple[Tensor, Tensor]:
-        """Hidden vectors (B * T, W) for some rows of a batch, and their last state."""
-        inputs = self._tensor(batch.inputs[rows])
-        state, memory = self._network.start(batch, rows, noise)
-        if batch.sources is None:
-            carried = max(0, min(batch.carried, rows.stop) - rows.start)
-            for part, old in zip(state, () if earlier is None else earlier, strict=False):
-                part[:carried] = old[rows.start : rows.start + carried]
-        hidden, state, attention = self._network.read(inputs, state, memory, noise)
-        if hidden.requires_grad:
-            guide(attention, batch, rows, self._recipe.guidance)
-        return hidden.flatten(0, 1), torch.stack(state).detach()
-
     @torch.enable_grad()
     def _gradient(
         self, batch: Batch, candidates: Candidates | None, seed: int, rows: slice
     ) -> tuple[Tensor, Tensor, Tensor]:
         noise = Noise(self._recipe.dropout, seed, rows, len(batch.inputs), self._device)
-        by_products: list[Tensor] = []
+        inputs, targets = self._tensor(batch.inputs[rows]), batch.targets[rows].ravel()
+        losses: list[Tensor] = []
+        states: list[Tensor] = []
 
-        def forward() -> tuple[Tensor, Tensor]:
-            hidden, state = self._read(batch, rows, self.state, noise)
-            logits, loss, slope = self._loss(hidden, batch.targets[rows].ravel(), candidates)
-            by_products.extend([loss, state])
-            return logits, slope
+        def forward() -> tuple[list[Tensor], list[Tensor]]:
+            all_logits, slopes = [], []
+            for member in self._network.members:
+                state, memory = member.start(batch, rows, noise)
+                _carry(state, batch, rows, self.state)
+                hidden, state, attention = member.read(inputs, state, memory, noise)
+                guide(attention, batch, rows, self._recipe.guidance)
+                logits, loss, slope = self._loss(member, hidden.flatten(0, 1), targets, candidates)
+                all_logits.append(logits)
+                slopes.append(slope)
+                losses.append(loss)
+                states.extend(state)
+            return all_logits, slopes
 
         gradient = self._differentiate(forward)
-        return by_products[0], gradient, by_products[1]
+        return torch.stack(losses).mean(), gradient, torch.stack(states).detach()
 
     def _loss(
-        self, hidden: Tensor, targets: Ints, candidates: Candidates | None
+        self, network: Network, hidden: Tensor, targets: Ints, candidates: Candidates | None
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The logits, their summed loss, and its slope."""
-        weight: Tensor = self._network.output_weight
-        bias: Tensor = self._network.output_bias
+        weight: Tensor = network.output_weight
+        bias: Tensor = network.output_bias
         real, classes = self._tensor(targets != PADDING), len(bias)
         if candidates:
             tokens, classes = self._tensor(candidates.tokens), candidates.count
@@ -158,10 +153,19 @@ class Learner:
     def _measure(
         self, batch: Batch, earlier: Tensor | None, rows: slice
     ) -> tuple[float, int, Tensor]:
-        hidden, state = self._read(batch, rows, earlier, SILENCE)
+        state, memory = self._network.start(batch, rows)
+        _carry(state, batch, rows, earlier)
+        hidden, state, _ = self._network.read(self._tensor(batch.inputs[rows]), state, memory)
         targets = self._tensor(batch.targets[rows].ravel())
-        log_probs = self._network.predict(hidden)
+        log_probs = self._network.predict(hidden.flatten(0, 1))
         chosen = log_probs.gather(1, targets.clamp_min(0)[:, None])[:, 0]
         real = targets != PADDING
         mistakes = (chosen < log_probs.amax(1))[real].sum()
-        return -float(chosen[real].float().sum()), int(mistakes), state
+        return -float(chosen[real].float().sum()), int(mistakes), torch.stack(state)
+
+
+def _carry(state: list[Tensor], batch: Batch, rows: slice, earlier: Tensor | None) -> None:
+    """Let the rows of running text that go on from the last batch start where it ended."""
+    carried = max(0, min(batch.carried, rows.stop) - rows.start)
+    for part, old in zip(state, earlier if carried and earlier is not None else (), strict=False):
+        part[:carried] = old[rows.start : rows.start + carried]

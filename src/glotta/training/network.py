@@ -79,6 +79,11 @@ class Network(nn.Module):
             self.output_bias.copy_(log_counts - log_counts.median())
 
     @property
+    def members(self) -> Sequence["Network"]:
+        """The networks that learn, as in a committee."""
+        return [self]
+
+    @property
     def output_weight(self) -> Tensor:
         return self.target_table if self.output_table is None else self.output_table
 
@@ -135,9 +140,12 @@ class Network(nn.Module):
         hidden, state, seen = self._decode(tokens, position, state, memory, Recurrent.step, SILENCE)
         return hidden, state, seen[-1:]
 
+    def logits(self, hidden: Tensor) -> Tensor:
+        return linear(hidden, self.output_weight, self.output_bias)
+
     def predict(self, hidden: Tensor) -> Tensor:
         """From hidden vectors (..., W) to the next token's log-probabilities (..., V)."""
-        return linear(hidden, self.output_weight, self.output_bias).log_softmax(-1)
+        return self.logits(hidden).log_softmax(-1)
 
     def _embed(self, tokens: Tensor, table: Tensor, positions: Tensor) -> tuple[Tensor, Tensor]:
         """The embeddings, without and with their positions."""

@@ -40,6 +40,11 @@ def layer_norm(x: Tensor, gain: Tensor, bias: Tensor) -> Tensor:
 
 
 @_operator
+def average(*tensors: Tensor) -> Tensor:
+    return torch.stack(tensors).mean(0)
+
+
+@_operator
 def padding_mask(lengths: Tensor, positions: Tensor) -> Tensor:
     """What to add to attention scores (B, 1, 1, S): zero at real tokens, very low at padding."""
     inside = positions.flatten() < lengths.to(positions.device, non_blocking=True).view(-1, 1, 1, 1)

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
+from glotta.training.committee import AnyNetwork
 from glotta.training.hardware import Hardware, Workers, shares
-from glotta.training.network import Network
 from glotta.training.recipe import Recipe
 
 _BETAS = 0.9, 0.98
@@ -24,14 +24,14 @@ _CLIP = {"muon": 1.0, "sgd": 5.0}
 _NEWTON_SCHULZ = [(4.0848, -6.8946, 2.9270), (3.9505, -6.3029, 2.6377), (2.8769, -3.1427, 1.2046)]
 
 
-def _in_order(network: Network) -> tuple[list[nn.Parameter], ...]:
+def _in_order(network: AnyNetwork) -> tuple[list[nn.Parameter], ...]:
     named = list(network.named_parameters())
     tables = [p for name, p in named if name.endswith("table")]
     matrices = [p for name, p in named if p.ndim == 2 and not name.endswith("table")]
     return matrices, tables, [p for _, p in named if p.ndim == 1]
 
 
-def _flatten(network: Network, dtype: torch.dtype) -> tuple[Tensor, list[nn.Parameter]]:
+def _flatten(network: AnyNetwork, dtype: torch.dtype) -> tuple[Tensor, list[nn.Parameter]]:
     """Make the network's parameters views of one vector."""
     parameters = [p for group in _in_order(network) for p in group]
     flat = nn.utils.parameters_to_vector(parameters).detach().to(dtype)
@@ -42,7 +42,7 @@ def _flatten(network: Network, dtype: torch.dtype) -> tuple[Tensor, list[nn.Para
 class Optimizer:
     """Muon for the layers' matrices and AdamW for the rest; or SGD for everything."""
 
-    def __init__(self, network: Network, recipe: Recipe, hardware: Hardware, workers: Workers):
+    def __init__(self, network: AnyNetwork, recipe: Recipe, hardware: Hardware, workers: Workers):
         self._recipe, self._workers = recipe, workers
         self.network = copy.deepcopy(network).to(hardware.device)
         self.weights = _flatten(network, torch.float32)[0].to(hardware.device, copy=True)
@@ -148,6 +148,6 @@ def _orthogonalise(matrix: Tensor) -> Tensor:
 
 
 @torch.no_grad()
-def set_weights(network: Network, weights: Tensor) -> None:
+def set_weights(network: AnyNetwork, weights: Tensor) -> None:
     """Give a network the weights of a flat vector."""
     nn.utils.vector_to_parameters(weights.cpu(), [p for g in _in_order(network) for p in g])

@@ -18,11 +18,11 @@ from glotta.training.architecture import Architecture
 from glotta.training.budget import Budget, stop_requests
 from glotta.training.calibration import calibrate
 from glotta.training.cluster import Cluster, joined
+from glotta.training.committee import AnyNetwork, build
 from glotta.training.defaults import Situation
 from glotta.training.hardware import Hardware, workers_for
 from glotta.training.learner import Learner
 from glotta.training.loop import Loop
-from glotta.training.network import Network
 from glotta.training.optimizer import Optimizer, set_weights
 from glotta.training.options import Options
 from glotta.training.plan import Plan
@@ -84,7 +84,7 @@ class Run:
             stop = stack.enter_context(stop_requests())
             set_weights(network, loop.run(stop, self._save_checkpoint))
             if judged_by == "valid_loss":
-                calibrate(network, loop.valid_batches[:_CALIBRATION_BATCHES])
+                calibrate(network.members[0], loop.valid_batches[:_CALIBRATION_BATCHES])
             model = self.task.model(self._model_file(network, loop, extras), self.options.threads)
             self._finish(model, loop)
             return model
@@ -130,10 +130,10 @@ class Run:
         kind, fingerprint = self.task.model.kind, self.survey.fingerprint
         return Plan(kind, fingerprint, codec, recipe, budget, seed, allowed)
 
-    def _network(self, plan: Plan, data: Prepared) -> Network:
+    def _network(self, plan: Plan, data: Prepared) -> AnyNetwork:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(plan.seed)
-            network = Network(plan.recipe.architecture)
+            network = build(plan.recipe.architecture)
             network.initialise(data.train.target_counts)
         if self.base and not self.options.fresh_weights:
             export.restore_weights(network, self.base.file)
@@ -143,7 +143,7 @@ class Run:
         if self._output is not None:
             checkpoint.write(checkpoint.checkpoint_path(self._output), loop)
 
-    def _model_file(self, network: Network, loop: Loop, extras: Extras) -> ModelFile:
+    def _model_file(self, network: AnyNetwork, loop: Loop, extras: Extras) -> ModelFile:
         plan, data, position = loop.plan, loop.data, loop.position
         recipe = asdict(plan.recipe)
         settings = plan.codec.settings() | extras[0]
@@ -187,14 +187,15 @@ class Run:
             self.progress.say(f"Saved {self._output}.{more}")
 
 
-def _describe(plan: Plan, network: Network, hardware: Hardware, cluster: Cluster) -> str:
+def _describe(plan: Plan, network: AnyNetwork, hardware: Hardware, cluster: Cluster) -> str:
     shape, codec = network.shape, plan.codec
     sides = [codec.target] if codec.shared else [codec.source, codec.target]
     tokens = " to ".join(f"{len(side):,} {side.kind} tokens" for side in sides)
     depth = f"{shape.encoder_depth}+{shape.depth}" if shape.encoder_depth else shape.depth
     processes = f", in each of {cluster.size} processes" if cluster.size > 1 else ""
+    members = f"{shape.members} networks, each " if shape.members > 1 else ""
     weights = sum(parameter.numel() for parameter in network.parameters())
     return (
-        f"Network: {tokens}; {depth} {shape.cell.upper()} layers of width {shape.width}; "
+        f"Network: {tokens}; {members}{depth} {shape.cell.upper()} layers of width {shape.width}; "
         f"{weights / 1e6:.1f}M weights; on {hardware}{processes}."
     )

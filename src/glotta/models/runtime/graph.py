@@ -16,6 +16,7 @@ from glotta.models.runtime.weights import packed, unpack
 
 MAX_NODES = 2000
 MASKED = -1e9
+_MOST_USES = 2  # of a weight, so that memory follows the size of the file
 _INPUT_TYPES = {"tokens": np.int64, "lengths": np.int32}
 _ELEMENTWISE = {"add", "sub", "mul", "relu", "sigmoid", "tanh"}
 # ONNX's operator for each cell, and torch's gates in ONNX's order.
@@ -39,11 +40,13 @@ def to_onnx(graph: Graph, file: ModelFile) -> tuple[bytes, list[str]]:
     values = {name: name for name in graph["inputs"]}
     for name in values:
         writer.input(name, _INPUT_TYPES.get(name, np.float32))
-    unused_weights = set(file.arrays)
+    uses_left = dict.fromkeys(file.arrays, _MOST_USES)
     for operator, inputs, constants, outputs in graph["nodes"]:
         for name in inputs:
             if name not in values:
-                unused_weights.remove(name)  # used once, so memory follows the size of the file
+                uses_left[name] -= 1
+                if uses_left[name] < 0:
+                    raise ModelError("a graph uses a weight again and again")
         arguments = [values.get(name, name) for name in inputs]
         results = operators.named(operator)(*arguments, *constants)
         values.update(zip(outputs, [results] if isinstance(results, str) else results, strict=True))
@@ -56,6 +59,7 @@ def to_onnx(graph: Graph, file: ModelFile) -> tuple[bytes, list[str]]:
 class _Operators:
     def __init__(self, writer: OnnxWriter, file: ModelFile) -> None:
         self._file = file
+        self._rounded: dict[tuple[str, float], str] = {}  # several products may share an input
         self._node, self._nodes, self._constant = writer.node, writer.nodes, writer.constant
 
     def named(self, operator: str) -> Callable[..., str | list[str]]:
@@ -90,13 +94,23 @@ class _Operators:
         """An int8 product. `x` is rounded on a fixed scale, so no answer depends on its batch."""
         matrix, scale = packed(self._file, weight)
         unit, zero = self._float(peak / 127), self._constant(np.uint8(128))
-        rounded = self._node("QuantizeLinear", x, unit, zero)
-        factors = rounded, self._constant(matrix.T), unit, self._constant(scale), zero
+        if (x, peak) not in self._rounded:
+            self._rounded[x, peak] = self._node("QuantizeLinear", x, unit, zero)
+        factors = (
+            self._rounded[x, peak],
+            self._constant(matrix.T),
+            unit,
+            self._constant(scale),
+            zero,
+        )
         offset = self._constant(self._file.array(bias, np.float32, len(matrix)))
         return self._node("com.microsoft.MatMulIntegerToFloat", *factors, "", offset)
 
     def layer_norm(self, x: str, gain: str, bias: str) -> str:
         return self._node("LayerNormalization", x, self._vector(gain), self._vector(bias))
+
+    def average(self, *values: str) -> str:
+        return self._node("Mean", *values)
 
     def log_softmax(self, x: str, axis: int) -> str:
         return self._node("LogSoftmax", x, axis=axis)
@@ -116,11 +130,13 @@ class _Operators:
         return self._node("Where", inside, self._float(0), self._float(MASKED))
 
     def split_heads(self, x: str, heads: int, for_keys: bool = False) -> str:
+        if heads == 1 and not for_keys:
+            return self._node("Unsqueeze", x, self._ints(1))
         split = self._node("Reshape", x, self._ints(0, 0, heads, -1))
         return self._node("Transpose", split, perm=[0, 2, 3, 1] if for_keys else [0, 2, 1, 3])
 
     def attend(self, queries: str, keys: str, values: str, mask: str, gain: float) -> list[str]:
-        scores = self._node("Mul", self._node("MatMul", queries, keys), self._float(gain))
+        scores = self._node("com.microsoft.FusedMatMul", queries, keys, alpha=float(gain))
         weights = self._node("Softmax", self._node("Add", scores, mask))
         return [self._join(self._node("MatMul", weights, values), [0, 2, 1, 3]), weights]
 

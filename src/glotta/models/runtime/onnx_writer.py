@@ -3,12 +3,13 @@
 Inference would otherwise need the `onnx` package for this alone.
 """
 
+import struct
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Attribute = int | str | list[int]
+Attribute = int | float | str | list[int]
 
 ELEMENT_TYPES = {"float32": 1, "uint8": 2, "int8": 3, "int32": 6, "int64": 7}
 _IR_VERSION = 8
@@ -59,6 +60,8 @@ def _typed(name: str, dtype: DTypeLike) -> bytes:
 def _attribute(name: str, value: Attribute) -> bytes:
     if isinstance(value, list):
         return _field(1, name) + b"".join(_field(8, item) for item in value) + _field(20, 7)
+    if isinstance(value, float):
+        return _field(1, name) + _varint(2 << 3 | 5) + struct.pack("<f", value) + _field(20, 1)
     number, kind = (3, 2) if isinstance(value, int) else (4, 3)
     return _field(1, name) + _field(number, value) + _field(20, kind)
 

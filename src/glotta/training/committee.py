@@ -1,0 +1,83 @@
+"""Several networks in one model. Each learns on its own, and their logits are averaged.
+
+A small data set is soon learnt, and more epochs then gain nothing. More networks do.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from torch import Tensor, nn
+
+from glotta.search.protocol import Ints
+from glotta.training import operators
+from glotta.training.architecture import Architecture
+from glotta.training.batches import Batch
+from glotta.training.network import Network
+
+Tensors = list[Tensor]
+
+
+class Committee(nn.Module):
+    """Steps as a Network does. Its state and memory are its members', one after another."""
+
+    def __init__(self, shape: Architecture) -> None:
+        super().__init__()
+        self.shape = shape
+        self.members: Sequence[Network] = nn.ModuleList(  # type: ignore[assignment]
+            Network(replace(shape, members=1)) for _ in range(shape.members)
+        )
+
+    def initialise(self, target_counts: Ints) -> None:
+        for member in self.members:
+            member.initialise(target_counts)
+
+    def blank_state(self, rows: int) -> Tensors:
+        return [part for member in self.members for part in member.blank_state(rows)]
+
+    def encode(self, source: Tensor, lengths: Tensor, positions: Tensor) -> tuple[Tensors, Tensors]:
+        return _joined([member.encode(source, lengths, positions) for member in self.members])
+
+    def start(self, batch: Batch, rows: slice) -> tuple[Tensors, Tensors]:
+        return _joined([member.start(batch, rows) for member in self.members])
+
+    def read(
+        self, tokens: Tensor, state: Tensors, memory: Tensors
+    ) -> tuple[Tensor, Tensors, Tensors]:
+        return self._voted([m.read(tokens, *own) for m, own in self._shares(state, memory)])
+
+    def step(
+        self, tokens: Tensor, position: Tensor, state: Tensors, memory: Tensors
+    ) -> tuple[Tensor, Tensors, Tensors]:
+        return self._voted(
+            [m.step(tokens, position, *own) for m, own in self._shares(state, memory)]
+        )
+
+    def predict(self, logits: Tensor) -> Tensor:
+        return logits.log_softmax(-1)
+
+    def _shares(
+        self, state: Tensors, memory: Tensors
+    ) -> Iterator[tuple[Network, tuple[Tensors, Tensors]]]:
+        a, b = (len(parts) // len(self.members) for parts in (state, memory))
+        for i, member in enumerate(self.members):
+            yield member, (state[i * a : (i + 1) * a], memory[i * b : (i + 1) * b])
+
+    def _voted(
+        self, results: list[tuple[Tensor, Tensors, Tensors]]
+    ) -> tuple[Tensor, Tensors, Tensors]:
+        """The mean logits stand in for a hidden vector, which suits a small vocabulary."""
+        logits = [m.logits(own[0]) for m, own in zip(self.members, results, strict=True)]
+        state = [part for own in results for part in own[1]]
+        return operators.average(*logits), state, results[0][2]
+
+
+AnyNetwork = Network | Committee
+
+
+def build(shape: Architecture) -> AnyNetwork:
+    return Committee(shape) if shape.members > 1 else Network(shape)
+
+
+def _joined(starts: list[tuple[Tensors, Tensors]]) -> tuple[Tensors, Tensors]:
+    state, memory = ([part for own in side for part in own] for side in zip(*starts, strict=True))
+    return state, memory
