@@ -11,6 +11,7 @@ from toys import sentence_pairs
 
 import glotta
 from glotta.text.loops import seems_to_loop, without_loops
+from glotta.text.names import with_names_mended
 
 DOG, CHIEN = "The black dog sees a cat.", "Le chien noir voit un chat."
 PARTS = [
@@ -130,6 +131,12 @@ def test_a_doubtful_repetition_makes_the_search_look_further():
     assert seems_to_loop("soup", "soupe de soupe")
     assert seems_to_loop("red fruit", "et de la pomme, et de la poire, et de la prune")
     assert not seems_to_loop("the cat and the dog", "le chat et le chien")
+
+
+def test_only_a_misspelt_rare_name_is_mended():
+    source, known = "Marsupials met McAllister in Tunisia", {"met", "tunisia"}
+    output = with_names_mended(source, "Marsupiaux ont vu McAllgou en Tunisie", known)
+    assert output == "Marsupiaux ont vu McAllister en Tunisie"
 
 
 def test_output_that_rightly_repeats_is_left_alone():

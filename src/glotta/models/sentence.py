@@ -6,6 +6,7 @@ from collections.abc import Callable
 from glotta.models.habits import Habits
 from glotta.text.capitals import in_usual_case
 from glotta.text.loops import seems_to_loop, without_loops
+from glotta.text.names import with_names_mended
 from glotta.text.placing import Alignment, Mark, insertions, size
 from glotta.text.tokenizers import tidy
 from glotta.text.verbatim import SLOTS, Part, find_parts, replaced
@@ -60,6 +61,8 @@ class Sentence:
         """An output as finished text, with every part of the source in it once."""
         if self._loops(output):
             output = without_loops(self.source, output)
+        if self._habits.words:
+            output = with_names_mended(self.source, output, self._habits.forms)
         text = output.upper() if self._shouted else output
         changes, lost = self._fill(text)
         if marks := sorted(self._marks + lost, key=lambda mark: mark.place):

@@ -6,14 +6,17 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from glotta.models.codec import Codec
 from glotta.training.architecture import Architecture
 from glotta.training.budget import Budget
 from glotta.training.corpus import Corpus
-from glotta.training.hardware import Hardware
 from glotta.training.options import Options
 from glotta.training.recipe import Rates, Recipe
+
+if TYPE_CHECKING:  # it imports torch, which waits until the data has been read
+    from glotta.training.hardware import Hardware
 
 WORDS = 50_000
 PAPER_VOCABULARIES = 160_000, 80_000
@@ -74,7 +77,7 @@ class Situation:
     train: Corpus
     valid: Corpus
     budget: Budget
-    hardware: Hardware
+    hardware: "Hardware"
     processes: int
     options: Options
     base: Architecture | None  # the shape of the model that is trained further

@@ -137,6 +137,9 @@ class Run:
             network.initialise(data.train.target_counts)
         if self.base and not self.options.fresh_weights:
             export.restore_weights(network, self.base.file)
+            new = plan.allowed[: len(self.base.allowed)] & ~self.base.allowed
+            for member in network.members:  # it has learnt never to put these out
+                member.output_bias.data[: len(new)][torch.from_numpy(new)] = 0
         return network
 
     def _save_checkpoint(self, loop: Loop) -> None:
