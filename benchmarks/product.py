@@ -84,7 +84,8 @@ def main() -> None:
             continue
         by_command(start, texts[:1])
         one, thousand = by_command(start, texts[1:2])[0], by_command(start, texts[:1000])[0]
-        size = int(min(10**6, 1000 * arguments.seconds / max(thousand - one, 0.001)))
+        rate = max(100 / by_call(call, texts[1100:1200]) for _ in range(2)) if call else 10**6
+        size = int(min(10**6, rate * arguments.seconds))
         many = texts[2000 : 2000 + size]
         seconds, megabytes = by_command(start, many)
         cells = [

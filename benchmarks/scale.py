@@ -7,6 +7,7 @@ DIR/multi30k/ holds train.{en,fr}.xz, and DIR/enfr/ holds files of English TAB F
 
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import command, parse, parser, show
@@ -27,11 +28,11 @@ def main() -> None:
                 crowded = steps_a_second(arguments.data, path, arguments.cores)
             finally:
                 busy.kill()
-        show(
-            "Speed against one thread: all cores; beside a busy process",
-            all_cores / one,
-            crowded / one,
-        )
+        with ThreadPoolExecutor(arguments.cores) as pool:
+            paths = [path.with_stem(f"apart-{core}") for core in range(arguments.cores)]
+            apart = sum(pool.map(lambda own: steps_a_second(arguments.data, own, 1), paths))
+        show("Against one thread", "All cores", "Beside a busy process", "A separate run on each")
+        show("Speed", all_cores / one, crowded / one, apart / one)
     held_out = ("tatoeba.dev", "tatoeba.test")
     files = [f for f in sorted(arguments.data.glob("enfr/*.xz")) if not f.name.startswith(held_out)]
     for copies in arguments.copies if "corpus" in arguments.parts else ():

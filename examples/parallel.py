@@ -27,6 +27,7 @@ if __name__ == "__main__":
     table = datasets.Dataset.from_dict({"en": texts}).map(add_french, batched=True, num_proc=2)
     assert list(table["fr"]) == expected
 
+    ray.init(num_cpus=2, include_dashboard=False)
     rows = ray.data.from_items([{"en": text} for text in texts]).map_batches(add_french)
     assert sorted(row["fr"] for row in rows.take_all()) == sorted(expected)
     print("All three agree:", expected[7])

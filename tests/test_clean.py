@@ -74,6 +74,22 @@ def test_lines_stream_through_a_pipe():
     assert glotta.clean(lines, languages="en,fr").kept == lines
 
 
+@pytest.mark.parametrize(
+    ("name", "content", "kept"),
+    [
+        ("a.csv", "It rains.\nIt snows.\n", ["It rains.", "It snows."]),
+        ("a.csv", "id,text\n1,It rains.\n", ["It rains."]),
+        ("a.csv", "It rains.,Il pleut.\n", [("It rains.", "Il pleut.")]),
+        ("a.txt", "Yes,it rains.\nNo,it snows.\n", ["Yes,it rains.", "No,it snows."]),
+        ("a.jsonl", '{"text": "It rains.", "url": "x"}\n', ["It rains."]),
+        ("a.jsonl", '{"translation": {"en": "Yes.", "fr": "Oui."}}\n', [("Yes.", "Oui.")]),
+    ],
+)
+def test_lines_are_told_from_pairs(tmp_path, name, content, kept):
+    (tmp_path / name).write_text(content)
+    assert glotta.clean(tmp_path / name, languages="any").kept == kept
+
+
 def test_aligned_files_are_read_as_pairs(tmp_path):
     source, target = (write_table(tmp_path / n, [[r[i]] for r in ROWS]) for i, n in enumerate("ab"))
     assert glotta.clean(source=source, target=target).kept == GOOD

@@ -6,14 +6,12 @@ entries with the usual entry learns what is usual from its first batch.
 
 import re
 from collections import Counter
-from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
-from glotta.models.classifier.model import Classifier
-from glotta.models.loading import load_as
+from glotta.models.identify import identifier
 
 Sides = list[list[str]]
 Flags = NDArray[np.bool_]
@@ -99,27 +97,23 @@ class WrongLanguage:
         self._threads = threads
         self.expected = expected and [[self._label(code) for code in side] for side in expected]
 
-    @cached_property
-    def _identifier(self) -> Classifier:
-        return load_as("languages", Classifier, self._threads)
-
     def _label(self, code: str) -> str:
-        return self._identifier.classify("a", labels=[code]).label
+        return identifier(self._threads).classify("a", labels=[code]).label
 
     def __call__(self, sides: Sides) -> Flags:
         flags = np.zeros(len(sides[0]), bool)
         if self.expected and not any(self.expected):
             return flags
-        identifier = self._identifier
+        model = identifier(self._threads)
         sides = [[text[:_JUDGED_CHARACTERS] for text in side] for side in sides]
-        labels = [identifier.classify(side).labels for side in sides]
+        labels = [model.classify(side).labels for side in sides]
         if self.expected is None:
             self.expected = [*map(_main_language, sides, labels)]
         for side, found, expected in zip(sides, labels, self.expected, strict=True):
             fine = {*expected, "und"}
             doubtful = [i for i, label in enumerate(found) if expected and label not in fine]
-            chances = identifier.probabilities([side[index] for index in doubtful])
-            chance = chances[:, [*map(identifier.labels.index, expected)]].sum(1)
+            chances = model.probabilities([side[index] for index in doubtful])
+            chance = chances[:, [*map(model.labels.index, expected)]].sum(1)
             flags[doubtful] |= chance < _UNLIKELY
         return flags
 

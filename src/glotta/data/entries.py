@@ -124,4 +124,6 @@ def _holds_pairs(head: list[str], name: str) -> bool:
     if as_lines.startswith("plain"):
         tabbed = 2 * sum("\t" in line.strip() for line in head) > sum(map(bool, head))
         return tabbed or (bool(as_pairs) and not guessed and not as_pairs.startswith("TSV"))
-    return not as_lines.startswith("fastText") and not re.search(_TEXT_COLUMN, as_lines)
+    if as_lines.startswith("fastText") or re.search(_TEXT_COLUMN, as_lines):
+        return False
+    return bool(as_pairs) or not as_lines

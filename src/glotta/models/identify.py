@@ -10,8 +10,9 @@ from glotta.models.loading import load_as
 
 
 @cache
-def _languages() -> Classifier:
-    return load_as("languages", Classifier)
+def identifier(threads: int | None = None) -> Classifier:
+    """The built-in model, which is loaded once."""
+    return load_as("languages", Classifier, threads)
 
 
 @overload
@@ -34,4 +35,4 @@ def identify(text: str | Iterable[str], *, languages: Labels = None, top: int | 
     Labels are ISO 639-1 codes, or 639-3 where there is none. `languages` narrows the choice.
     A text with no language gets "und".
     """
-    return _languages().classify(text, top=top, labels=languages)
+    return identifier().classify(text, top=top, labels=languages)
