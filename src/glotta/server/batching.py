@@ -1,6 +1,7 @@
 """Work runs in threads, and requests that wait for the same work share a batch."""
 
 import asyncio
+import math
 from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -50,6 +51,7 @@ class _Lane:
         self._most_waiting = most_waiting
         self._waiting: list[_Job] = []
         self._workers: set[asyncio.Task[None]] = set()
+        self._busy = 0  # jobs that are being worked on
         self._crowded = False
 
     def add(self, job: _Job) -> None:
@@ -69,15 +71,17 @@ class _Lane:
                     await asyncio.sleep(_GATHERING_SECONDS)
                 if batch := self._take():
                     self._crowded = len(batch) + len(self._waiting) > 2
+                    self._busy += len(batch)
                     await self._answer(batch)
+                    self._busy -= len(batch)
         finally:
             self._workers -= {asyncio.current_task()}
 
     def _take(self) -> list[_Job]:
-        """The oldest job, and others like it."""
+        """The oldest job and others like it, up to one thread's share of all that there are."""
         alike = [job for job in self._waiting if job.key == self._waiting[0].key]
         batch, cost = list[_Job](), 0
-        for job in alike:
+        for job in alike[: math.ceil((len(self._waiting) + self._busy) / self._threads)]:
             if batch and cost + job.cost > _BATCH_COST:
                 break
             batch.append(job)

@@ -25,11 +25,11 @@ _MAX_STATE = 1 << 20
 class _Session:
     """One graph. It runs on the calling thread, so it has no pool that a fork could lose."""
 
-    def __init__(self, graph: Graph, file: ModelFile) -> None:
+    def __init__(self, graph: Graph, file: ModelFile, planned: bool = False) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
-        options.enable_mem_pattern = False
+        options.enable_mem_pattern = planned  # one allocation a run, for shapes that recur
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         model, self._outputs = to_onnx(graph, file)
         self._inputs = graph["inputs"]
@@ -54,7 +54,7 @@ class Network:
             raise ModelError("its state is impossibly large")
         try:
             self.encode = _Session(graphs["encode"], file) if "encode" in graphs else None
-            self.step = _Session(graphs["step"], file)
+            self.step = _Session(graphs["step"], file, planned=True)
             self.predict = _Session(graphs["predict"], file)
             trial = self.start([[source_size - 1, END]] * 2)
             log_probs = trial.log_probs(trial.step(np.full((2, 1), target_size - 1))[:, 0])
