@@ -144,7 +144,7 @@ def test_time_that_one_network_cannot_use_goes_to_more_of_them(tmp_path, monkeyp
     monkeypatch.setattr(Schedule, "done", lambda self: min(1, self._position.steps / 120))
     words = lexicon(1000)
     model = glotta.train_translator(words, time="5m", output=tmp_path / "m.glotta", **QUICK)
-    assert model.info()["architecture"]["members"] == 5
+    assert model.info()["architecture"]["members"] == 4
     assert glotta.evaluate(tmp_path / "m.glotta", lexicon(100, seed=3)).exact_match > 80
     further = glotta.train_translator([("QAT", "k w ɑ t"), *words], start_from=model, **QUICK)
     assert further.translate("taxi") == "t ɑ k s iː"

@@ -45,7 +45,7 @@ _SENTENCES = _Family(
 _SYMBOLS = replace(
     _SENTENCES,
     sizes=[(64, 1, 1), (64, 2, 2), (96, 2, 2), (128, 2, 2), (192, 3, 2), *_LARGE],
-    dropout_growth=0.06,
+    dropout_growth=0.05,
     most_members=5,
 )
 _RUNNING_TEXT = _Family(
@@ -62,7 +62,7 @@ _OPEN_ENDED_EPOCHS = 15
 _MOST_EPOCHS = 300
 _LEAST_TOKENS = 100_000  # that a run without a budget is expected to read
 _MOST_WEIGHTS_A_TOKEN = 10
-_MEMBER_EPOCHS = 40
+_MEMBER_EPOCHS = 75  # by the estimate, which runs high for small networks
 _MEMBER_WEIGHTS = 2000  # times the root of the count of tokens
 _NOMINAL_BATCH = 1500
 _TABLE_DISCOUNT = 16  # a table is updated once a step, not multiplied for each token
@@ -162,7 +162,7 @@ def _shape(situation: Situation, family: _Family) -> Architecture:
     if situation.budget.epochs or situation.budget.steps or situation.tiny:
         return shape
     members = situation.tokens_read(shape) / (_MEMBER_EPOCHS * situation.tokens)
-    return replace(shape, members=int(_within(members + 0.25, 1, family.most_members)))
+    return replace(shape, members=int(_within(members + 0.2, 1, family.most_members)))
 
 
 def _layer_weights(shape: Architecture) -> int:

@@ -36,10 +36,12 @@ class _Session:
         self._session = onnxruntime.InferenceSession(
             model, options, ["CPUExecutionProvider"], enable_fallback=False
         )
+        # The Python wrapper checks again what the session inside it checks, at every step.
+        self._run = getattr(self._session, "_sess", self._session).run
 
     def __call__(self, *inputs: NDArray[Any]) -> list[Floats]:
         feed = dict(zip(self._inputs, inputs, strict=True))
-        outputs: list[Floats] = self._session.run(self._outputs, feed)
+        outputs: list[Floats] = self._run(self._outputs, feed, None)
         return outputs
 
 
@@ -99,7 +101,8 @@ class NetworkDecoding:
         return self._network.predict(hidden)[0]
 
     def advance(self, tokens: Ints, rows: Ints) -> Floats:
-        return self.log_probs(self.step(tokens).reshape(tokens.size, -1).take(rows, axis=0))
+        hidden = self.step(tokens).reshape(tokens.size, -1)
+        return self.log_probs(hidden if len(rows) == len(hidden) else hidden.take(rows, axis=0))
 
     def select(self, texts: Ints | None, parents: Ints) -> None:
         self.state = [part.reshape(-1, part.shape[2]).take(parents, axis=0) for part in self.state]
