@@ -46,7 +46,7 @@ _SYMBOLS = replace(
     _SENTENCES,
     sizes=[(64, 1, 1), (64, 2, 2), (96, 2, 2), (128, 2, 2), (192, 3, 2), *_LARGE],
     dropout_growth=0.05,
-    most_members=5,
+    most_members=4,
 )
 _RUNNING_TEXT = _Family(
     [(width, 0, 1) for width in (64, 128, 192, 256, 320)]
@@ -156,7 +156,7 @@ def _shape(situation: Situation, family: _Family) -> Architecture:
         return enough_time and weights <= most_weights
 
     most_weights: float = _MOST_WEIGHTS_A_TOKEN * situation.tokens
-    if family.most_members > 1:  # several small networks beat one large one
+    if family.most_members > 1:  # each stays small, so that the time suffices for several
         most_weights = min(most_weights, _MEMBER_WEIGHTS * math.sqrt(situation.tokens))
     shape = sized(*next(filter(filled, reversed(family.sizes)), family.sizes[0]))
     if situation.budget.epochs or situation.budget.steps or situation.tiny:
