@@ -65,6 +65,10 @@ def test_text_with_no_words_passes_through(any_translator, text):
     assert any_translator.translate(text) == text
 
 
+def test_a_sentence_of_very_many_tokens_is_not_refused(any_translator):
+    assert "🙂" in any_translator.translate("語" * 190 + "🙂" + "語" * 190)
+
+
 def test_tags_follow_their_words(translator):
     assert translator.translate(f"<b>{DOG}</b> 🙂") == f"<b>{CHIEN}</b> 🙂"
     tagged = translator.translate("The black dog sees a <a href='#'>cat</a>.")

@@ -150,13 +150,15 @@ class Translator(Seq2Seq):
         self, texts: list[str], beam: int, wanted: int, batch_size: int
     ) -> list[list[Hypothesis]]:
         if self._habits is None:
-            return self._candidates(_visible_all(texts), beam, wanted, batch_size)
+            sources = within_limit(self.codec.encode_sources, _visible_all(texts))
+            return self._candidates(sources, beam, wanted, batch_size)
         documents = [Document(text, self._habits) for text in texts]
         sentences = [sentence for document in documents for sentence in document.sentences]
-        found = self._candidates([s.source for s in sentences], beam, wanted, batch_size)
+        sources = self.codec.encode_sources([sentence.source for sentence in sentences])
+        found = self._candidates(sources, beam, wanted, batch_size)
         flawed = [i for i, s in enumerate(sentences) if not found[i] or s.flaws(found[i][0].text)]
         if flawed and wanted < max(beam, BEAM):
-            again, wider = [sentences[index].source for index in flawed], max(beam, BEAM)
+            again, wider = [sources[index] for index in flawed], max(beam, BEAM)
             more = self._candidates(again, wider, wider, batch_size)
             for index, hypotheses in zip(flawed, more, strict=True):
                 found[index] = hypotheses
@@ -164,14 +166,13 @@ class Translator(Seq2Seq):
         return [document.joined(restored) for document in documents]
 
     def _candidates(
-        self, texts: list[str], beam: int, wanted: int, batch_size: int
+        self, sources: list[list[int]], beam: int, wanted: int, batch_size: int
     ) -> list[list[Hypothesis]]:
-        """What the search finds for each visible text. Equal texts are searched once."""
-        encoded = dict(zip(texts, within_limit(self.codec.encode_sources, texts), strict=True))
-        encoded = {text: tokens for text, tokens in encoded.items() if tokens != [END]}
-        found = self._search(self._start, list(encoded.values()), beam, wanted, batch_size)
-        by_text = dict(zip(encoded, found, strict=True))
-        return [list(by_text.get(text, ())) for text in texts]
+        """What the search finds for each source. Equal sources are searched once."""
+        distinct = {tuple(tokens): tokens for tokens in sources if tokens != [END]}
+        found = self._search(self._start, list(distinct.values()), beam, wanted, batch_size)
+        by_source = dict(zip(distinct, found, strict=True))
+        return [list(by_source.get(tuple(tokens), ())) for tokens in sources]
 
     def _restore(self, sentence: Sentence, found: list[Hypothesis], most: int) -> list[Hypothesis]:
         """The hypotheses with the fewest flaws, as finished text."""
@@ -185,7 +186,7 @@ class Translator(Seq2Seq):
         return list(distinct.values())
 
     def _alignment(self, source: str, target: str) -> Alignment:
-        fits = len(target.encode()) < MAX_TOKENS
+        fits = max(len(source.encode()), len(target.encode())) < MAX_TOKENS
         if fits and self.file.settings["architecture"]["attention"]:
             return Alignment.of_tokens(*self._attention(source, target))
         return Alignment.in_order(source, target)
