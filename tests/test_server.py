@@ -107,6 +107,7 @@ def test_our_own_endpoints_agree_with_python(server, translator, lm):
         ("/translate", {"q": ["a"] * 1001, **PAIR}, "(1001) exceeds text limit (1000)"),
         ("/detect", {"q": "a" * 200_001}, "exceeds text limit"),
         ("/detect", ["a"], "Invalid JSON format"),
+        ("/classify", ["a"], "send a JSON object"),
         ("/generate", {"max_tokens": 1001}, "max_tokens"),
         ("/generate", {"temperature": -1}, "temperature"),
         ("/suggest", {"text": "a", "model": "lm.glotta"}, "Choose from: lm"),

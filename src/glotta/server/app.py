@@ -44,8 +44,10 @@ def create_app(catalogue: Catalogue, access: Access, threads: int) -> FastAPI:
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:
         first = error.errors()[0]
-        field = first["loc"][1] if first["type"] != "json_invalid" and first["loc"][1:] else "body"
-        return json_response({"error": f"Invalid request: {field}: {first['msg']}"}, 400)
+        problem = "send a JSON object, with Content-Type: application/json"
+        if first["loc"][1:] and first["type"] != "json_invalid":
+            problem = f"{first['loc'][1]}: {first['msg']}"
+        return json_response({"error": f"Invalid request: {problem}"}, 400)
 
     app.add_middleware(Guard, access=access)
     if access.origins:

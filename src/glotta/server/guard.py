@@ -59,7 +59,8 @@ class Access:
 
 def json_response(content: object, status: int = 200) -> Response:
     headers = {"Retry-After": "1"} if status == 503 else None
-    return Response(json.dumps(content), status, headers, "application/json")
+    body = json.dumps(content, ensure_ascii=False).encode(errors="backslashreplace")
+    return Response(body, status, headers, "application/json")
 
 
 class Guard:
