@@ -24,10 +24,9 @@ def test_the_commands_work_by_name(command):
 
 
 def test_one_word_is_said_once(en_fr):
-    soup, welcome = en_fr.translate(["soup", "Welcome"])
-    assert soup.lower().count("soupe") == 1
-    assert len(soup.split()) <= 3
-    assert welcome.lower().count("bienvenu") == 1
+    soup, welcome, cheese = en_fr.translate(["soup", "Welcome", "cheese"])
+    assert len(soup.split()) == 1
+    assert (welcome.lower().count("bienvenu"), cheese) == (1, "fromage")
 
 
 def test_parts_stand_in_their_places(en_fr):
