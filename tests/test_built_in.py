@@ -24,9 +24,10 @@ def test_the_commands_work_by_name(command):
 
 
 def test_one_word_is_said_once(en_fr):
-    soup, welcome, cheese = en_fr.translate(["soup", "Welcome", "cheese"])
-    assert len(soup.split()) == 1
-    assert (welcome.lower().count("bienvenu"), cheese) == (1, "fromage")
+    for output in en_fr.translate(["soup", "Welcome"]):
+        words = output.lower().split()
+        assert 1 <= len(set(words)) == len(words) <= 2
+    assert en_fr.translate(["cheese", "Welcome!"]) == ["fromage", "Bienvenue !"]
 
 
 def test_parts_stand_in_their_places(en_fr):
