@@ -10,8 +10,8 @@ from glotta.models.loading import load_as
 
 
 @cache
-def identifier(threads: int | None = None) -> Classifier:
-    """The built-in model, which is loaded once."""
+def identifier(threads: int | None) -> Classifier:
+    """The built-in model, which is loaded once for each thread count."""
     return load_as("languages", Classifier, threads)
 
 
@@ -35,4 +35,4 @@ def identify(text: str | Iterable[str], *, languages: Labels = None, top: int | 
     Labels are ISO 639-1 codes, or 639-3 where there is none. `languages` narrows the choice.
     A text with no language gets "und".
     """
-    return identifier().classify(text, top=top, labels=languages)
+    return identifier(None).classify(text, top=top, labels=languages)

@@ -46,14 +46,13 @@ class Catalogue:
             elif isinstance(model, LanguageModel):
                 model.suggest("Hello ")
 
-    def find(self, name: str | None, *kinds: type[M]) -> M:
-        """The model of this name, or else the first, among those of some kinds."""
-        fitting = {key: model for key, model in self.models.items() if isinstance(model, kinds)}
-        noun = " or ".join(kind.kind for kind in kinds)
+    def find(self, name: str | None, kind: type[M]) -> M:
+        """The model of this name, or else the first, among those of a kind."""
+        fitting = {key: model for key, model in self.models.items() if isinstance(model, kind)}
         if not fitting:
-            raise Refusal(f"No {noun} is loaded. Start the server with -m MODEL.")
+            raise Refusal(f"No {kind.kind} is loaded. Start the server with -m MODEL.")
         if name is not None and name not in fitting:
-            raise Refusal(f"No {noun} has that name. Choose from: {', '.join(fitting)}.")
+            raise Refusal(f"No {kind.kind} has that name. Choose from: {', '.join(fitting)}.")
         return fitting[name or next(iter(fitting))]
 
     def language_name(self, code: str) -> str:
@@ -64,3 +63,8 @@ class Catalogue:
             {"name": name, "kind": model.kind, "languages": getattr(model, "languages", None)}
             for name, model in self.models.items()
         ]
+
+
+def best_labels(texts: list[str], model: Classifier, top: int) -> Sequence[Any]:
+    """`classify`, with its arguments in the order that a batch gives them."""
+    return model.classify(texts, top=top)

@@ -1,6 +1,6 @@
 """glotta's own endpoints. They take JSON, and a string or a list as the Python calls do."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request
@@ -20,7 +20,7 @@ from glotta.models.language_model import (
 from glotta.models.translator import Translator
 from glotta.server import limits
 from glotta.server.batching import Batcher
-from glotta.server.catalogue import Catalogue, M
+from glotta.server.catalogue import Catalogue, M, best_labels
 from glotta.server.guard import Access
 from glotta.server.limits import Refusal, listed
 from glotta.text.tokenizers import tidy
@@ -113,7 +113,7 @@ class Endpoints:
         """The best labels for a text."""
         model, texts = self._model(request, query, Classifier), listed(query.text)
         cost = sum(map(len, texts)) // 100 + len(texts)
-        found = await self._batcher.run(_classify, texts, model, query.top, cost=cost)
+        found = await self._batcher.run(best_labels, texts, model, query.top, cost=cost)
         answers = [[Prediction(**each._asdict()) for each in own] for own in found]
         return answers[0] if isinstance(query.text, str) else answers
 
@@ -174,10 +174,6 @@ class Endpoints:
 
     async def _alone(self, work: Callable[[], Any], cost: int) -> Any:
         return (await self._batcher.run(lambda _: [work()], [None], cost=cost))[0]
-
-
-def _classify(texts: list[str], model: Classifier, top: int) -> Sequence[Any]:
-    return model.classify(texts, top=top)
 
 
 def _score_pairs(pairs: list[tuple[str, str]], model: Translator) -> list[float]:

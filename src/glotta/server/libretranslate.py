@@ -13,7 +13,7 @@ from glotta.models.seq2seq import BEAM, Hypothesis
 from glotta.models.translator import Translator
 from glotta.server import limits
 from glotta.server.batching import Batcher
-from glotta.server.catalogue import Catalogue
+from glotta.server.catalogue import Catalogue, best_labels
 from glotta.server.guard import Access, json_response
 from glotta.server.limits import Refusal, listed
 
@@ -130,12 +130,10 @@ class LibreTranslate:
         return model
 
     async def _identify(self, texts: list[str], top: int) -> Sequence[Any]:
-        if sum(map(len, texts)) <= _AT_ONCE:
-            return self._ranked(texts, top)
-        return await self._batcher.run(self._ranked, texts, top, cost=sum(map(len, texts)) // 500)
-
-    def _ranked(self, texts: list[str], top: int) -> Sequence[Any]:
-        return self._catalogue.identifier.classify(texts, top=top)
+        model, characters = self._catalogue.identifier, sum(map(len, texts))
+        if characters <= _AT_ONCE:
+            return best_labels(texts, model, top)
+        return await self._batcher.run(best_labels, texts, model, top, cost=characters // 500)
 
     async def _detect_sources(self, texts: list[str], target: str) -> list[tuple[str, float]]:
         """Each text's language. A doubtful one gives way to the likeliest that has a translator."""

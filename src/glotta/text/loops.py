@@ -6,7 +6,9 @@ from collections.abc import Hashable, Sequence
 from itertools import pairwise
 from operator import eq
 
-_WORD = re.compile(r"[^\W_]+(?:[-'’][^\W_]+)*|[\x01-\x08]")
+from glotta.text.verbatim import SLOTS
+
+_WORD = re.compile(rf"[^\W_]+(?:[-'’][^\W_]+)*|[{SLOTS}]")
 _STUTTER = re.compile(r"([^\W\d_]{1,6}?-?)\1{3,}", re.IGNORECASE)
 _LONGEST_PHRASE = 16  # words
 _FEW_WORDS = 3
