@@ -18,6 +18,7 @@ from glotta.training.committee import build
 from glotta.training.hardware import Hardware, workers_for
 from glotta.training.learner import Learner
 from glotta.training.loss import Sampler, cross_entropy
+from glotta.training.muon import orthogonalised
 from glotta.training.network import Network, positions_of
 from glotta.training.optimizer import Optimizer
 from glotta.training.recipe import Recipe
@@ -27,6 +28,7 @@ SHAPES = {
     "default": BASE,
     "copying": replace(BASE, copies=True),
     "committee": replace(BASE, members=2),
+    "mirrored committee": replace(BASE, members=3, mirrored=1),
     "gru": replace(BASE, cell="gru", source_vocabulary=40),
     "rnn": replace(BASE, cell="rnn", encoder_depth=1),
     "fixed vector": replace(BASE, attention=False, bidirectional=False),
@@ -85,7 +87,7 @@ def test_the_exported_graphs_match_torch(network, lengths):
     file = ModelFile("translator", settings, export.packed_weights(network))
     export.restore_weights(network, file)
     sources, targets = random_sequences(lengths, 0), random_sequences(lengths[::-1], 1)
-    found = token_log_probs(Runtime(file, 30, 30).start(sources), targets)
+    found = token_log_probs(Runtime(file, graphs, 30, 30).start(sources), targets)
     for row, log_probs, target in zip(
         whole(network, sources, targets), found, targets, strict=True
     ):
@@ -108,6 +110,15 @@ def test_a_step_reads_no_value_from_its_device():
         optimizer = Optimizer(Network(shape), recipe, hardware, workers)
         learner = Learner(optimizer, recipe, counts, workers, Cluster())
         assert learner.learn(Batch(tokens, tokens, 1, tokens, lengths), 0.01, 0, 0).is_meta
+
+
+def test_each_matrix_of_a_stack_is_orthogonalised_on_its_own():
+    torch.manual_seed(0)
+    stack = torch.randn(3, 8, 40) * torch.tensor([1e-6, 1.0, 0.0]).view(3, 1, 1)
+    found = orthogonalised(stack)
+    torch.testing.assert_close(found[1], orthogonalised(stack[1:2].mT)[0].T)
+    assert torch.linalg.svdvals(found[:2]).numpy() == pytest.approx(1, abs=0.5)
+    assert not found[2].any()
 
 
 def test_the_written_out_gradient_equals_autograds():

@@ -12,6 +12,7 @@ from glotta.models.loading import load_as
 from glotta.models.translator import Translator
 from glotta.search.average import Average
 from glotta.search.fusion import Fusion
+from glotta.search.mirror import SHARE
 from glotta.search.protocol import Decoding
 
 LM_WEIGHT = 0.1
@@ -47,15 +48,23 @@ class Ensemble(Translator):
         self.allowed = np.any([member.allowed for member in self.members], axis=0)
 
     def _start(self, sources: Sequence[Sequence[int]]) -> Decoding:
-        decodings = [member._start(sources) for member in self.members]
-        decoding = Average(decodings) if len(decodings) > 1 else decodings[0]
+        decoding = _average([member._start(sources) for member in self.members])
         if self.lm is None:
             return decoding
-        pieces = self.codec.target.pieces
-        return Fusion(decoding, len(sources), pieces, self.lm.reader, self.lm_weight)
+        # The language model joins one direction, so it makes up for the other's share.
+        weight = self.lm_weight / (1 - SHARE * any(member._mirror for member in self.members))
+        return Fusion(decoding, len(sources), self.codec.target.pieces, self.lm.reader, weight)
+
+    def _start_mirror(self, sources: Sequence[Sequence[int]]) -> Decoding | None:
+        mirrors = [mirror for member in self.members if (mirror := member._start_mirror(sources))]
+        return _average(mirrors) if mirrors else None
 
     def save(self, path: StrPath) -> None:
         raise ModelError("An ensemble is not one model. Save each of its members.")
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.members, self.lm, self.lm_weight, self._requested_threads)
+
+
+def _average(decodings: list[Decoding]) -> Decoding:
+    return Average(decodings) if len(decodings) > 1 else decodings[0]

@@ -10,6 +10,7 @@ from glotta.errors import ItemError
 from glotta.models.base import Model
 from glotta.models.codec import Codec
 from glotta.models.file import ModelFile
+from glotta.models.runtime.graph import Graph
 from glotta.models.runtime.network import Network
 from glotta.text.tokenizers import UNKNOWN, tidy
 
@@ -23,11 +24,14 @@ class NeuralModel(Model):
     def __init__(self, file: ModelFile, threads: int | None = None) -> None:
         super().__init__(file, threads)
         self.codec = Codec.read(file)
-        self.network = Network(file, len(self.codec.source), len(self.codec.target))
+        self.network = self._network(file.settings["graphs"])
         # Only tokens that training saw in a target come out. The unknown token does only in the
         # paper's plain network.
         self.allowed = file.array("allowed", np.bool_, len(self.codec.target)).copy()
         self.allowed[UNKNOWN] &= bool(file.settings["architecture"]["plain"])
+
+    def _network(self, graphs: dict[str, Graph]) -> Network:
+        return Network(self.file, graphs, len(self.codec.source), len(self.codec.target))
 
     def _describe(self) -> dict[str, Any]:
         arrays = self.file.arrays.values()

@@ -10,6 +10,7 @@ from glotta.models.file import ModelFile
 from glotta.models.neural import NeuralModel
 from glotta.search.beam import Found, beam_search
 from glotta.search.forced import token_log_probs
+from glotta.search.mirror import both_ways, mirrored, reranked
 from glotta.search.protocol import Decoding
 
 BEAM = 5
@@ -53,9 +54,15 @@ class Seq2Seq(NeuralModel):
         self._slope, self._slack = float(limit["slope"]), float(limit["slack"])
         if not (self._slope >= 1 and self._slack >= 0 and self.allowed[1:].any()):
             raise ModelError("it can put out nothing")
+        graphs = file.settings["graphs"]
+        self._mirror = self._network(graphs["mirror"]) if "mirror" in graphs else None
 
     def _start(self, sources: Sequence[Sequence[int]]) -> Decoding:
         return self.network.start(sources)
+
+    def _start_mirror(self, sources: Sequence[Sequence[int]]) -> Decoding | None:
+        """The networks that read from right to left, if there are any."""
+        return self._mirror.start(mirrored(sources)) if self._mirror else None
 
     def _search(
         self, start: Start, sources: list[list[int]], beam: int, wanted: int, batch_size: int
@@ -66,9 +73,10 @@ class Seq2Seq(NeuralModel):
         def search(batch: list[int]) -> list[list[Found]]:
             chosen = [sources[index] for index in batch]
             limits = [min(self._slope * len(s) + self._slack, _MAX_OUTPUT_TOKENS) for s in chosen]
-            return beam_search(
-                start(chosen), np.array(limits, np.int64), self.allowed, beam, wanted
-            )
+            mirror = self._start_mirror(chosen)
+            kept = beam if mirror else wanted
+            found = beam_search(start(chosen), np.array(limits, np.int64), self.allowed, beam, kept)
+            return [best[:wanted] for best in reranked(mirror, found)] if mirror else found
 
         size = min(batch_size, max(1, _MAX_ROWS // beam))
         return [*map(self._hypotheses, self._in_batches([*map(len, sources)], size, search))]
@@ -78,9 +86,11 @@ class Seq2Seq(NeuralModel):
         encoded = within_limit(self.codec.encode_targets, targets)
 
         def score(batch: list[int]) -> list[float]:
-            decoding = self._start([sources[index] for index in batch])
-            found = token_log_probs(decoding, [encoded[index] for index in batch])
-            return [float(log_probs.sum(dtype=np.float64)) for log_probs in found]
+            chosen, outputs = [sources[i] for i in batch], [encoded[i] for i in batch]
+            found = token_log_probs(self._start(chosen), outputs)
+            forward = [float(log_probs.sum(dtype=np.float64)) for log_probs in found]
+            mirror = self._start_mirror(chosen)
+            return both_ways(mirror, outputs, forward) if mirror else forward
 
         lengths = [max(len(s), len(t)) for s, t in zip(sources, encoded, strict=True)]
         totals = self._in_batches(lengths, 8 * BATCH_SIZE, score)

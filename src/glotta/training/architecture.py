@@ -28,12 +28,14 @@ class Architecture:
     plain: bool = False
     copies: bool = False
     members: int = 1  # more make a committee of networks of this shape
+    mirrored: int = 0  # the last so many members read both sides from right to left
 
     def __post_init__(self) -> None:
         require_between("width", self.width, 8, 4096)
         require_between("depth", self.depth, 1, 16)
         require_between("encoder depth", self.encoder_depth, 0, 32)
         require_between("members", self.members, 1, 8)
+        require_between("mirrored members", self.mirrored, 0, self.members - 1)
         if self.width % 4:
             raise OptionError(f"width must be a multiple of 4, not {self.width}.")
         if self.cell not in CELLS:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 
 import numpy as np
@@ -32,6 +32,25 @@ class Batch:
     def tokens(self) -> int:
         return int(np.count_nonzero(self.targets != PADDING))
 
+    def mirrored(self) -> "Batch":
+        """The same pairs with both sides backward, and their end marks still at the end."""
+        assert self.sources is not None and self.source_lengths is not None
+        targets = _backward(self.targets, np.count_nonzero(self.targets != PADDING, 1))
+        sources = _backward(self.sources, self.source_lengths)
+        return replace(self, inputs=_inputs(targets), targets=targets, sources=sources)
+
+
+def _backward(rows: Ints, lengths: Ints) -> Ints:
+    places, last = np.arange(rows.shape[1]), lengths[:, None] - 2
+    return np.take_along_axis(rows, np.where(places <= last, last - places, places), 1)
+
+
+def _inputs(targets: Ints) -> Ints:
+    """What the decoder reads before each target token."""
+    inputs = np.full_like(targets, END)
+    inputs[:, 1:] = np.maximum(targets[:, :-1], END)
+    return inputs
+
 
 def pair_batches(
     corpus: Corpus, size: int, generator: np.random.Generator, skip: int, blank_share: float = 0.0
@@ -44,11 +63,9 @@ def pair_batches(
         _similar_lengths(corpus, size, generator, blank_share), skip, None
     ):
         targets = corpus.targets.padded(indexes, target_lengths, PADDING)
-        inputs = np.full_like(targets, END)
-        inputs[:, 1:] = np.maximum(targets[:, :-1], END)
         sources = corpus.sources.padded(indexes, source_lengths, END)
         share = float(target_lengths.sum() / len(corpus.targets.tokens))
-        yield Batch(inputs, targets, share, sources, source_lengths)
+        yield Batch(_inputs(targets), targets, share, sources, source_lengths)
 
 
 def _similar_lengths(

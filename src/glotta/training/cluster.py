@@ -60,9 +60,8 @@ class Cluster:
 
             def alone(forward: Forward) -> Tensor:
                 outputs, slope = forward()
-                return torch.cat(
-                    [g.flatten() for g in torch.autograd.grad(outputs, parameters, slope)]
-                )
+                parts = torch.autograd.grad(outputs, parameters, slope, materialize_grads=True)
+                return torch.cat([part.flatten() for part in parts])
 
             return alone
         parallel = nn.parallel.DistributedDataParallel(_Caller(network))

@@ -8,9 +8,10 @@ from torch import Tensor
 
 from glotta.models.file import ModelFile
 from glotta.models.translator import Translator
+from glotta.search.mirror import mirrored
 from glotta.search.protocol import Decoding, Floats, Ints, pad
 from glotta.training.architecture import Architecture
-from glotta.training.committee import AnyNetwork, build
+from glotta.training.committee import AnyNetwork, build, mirror_of
 from glotta.training.export import restore_weights
 from glotta.training.hardware import Hardware
 from glotta.training.network import positions_of
@@ -30,6 +31,10 @@ class _DeviceTranslator(Translator):
 
     def _start(self, sources: Sequence[Sequence[int]]) -> Decoding:
         return _DeviceDecoding(self._module, sources)
+
+    def _start_mirror(self, sources: Sequence[Sequence[int]]) -> Decoding | None:
+        mirror = mirror_of(self._module)
+        return _DeviceDecoding(mirror, mirrored(sources)) if mirror else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.file, self._device)

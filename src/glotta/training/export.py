@@ -17,7 +17,7 @@ from glotta.models.file import ModelFile
 from glotta.models.runtime.graph import Graph
 from glotta.models.runtime.weights import pack, unpack
 from glotta.training.batches import Batch
-from glotta.training.committee import AnyNetwork
+from glotta.training.committee import AnyNetwork, mirror_of
 from glotta.training.network import positions_of
 
 _LEAST_PEAK = 1e-3
@@ -68,12 +68,17 @@ def functions(network: AnyNetwork) -> dict[str, Callable[..., list[Tensor]]]:
     return {function.__name__: function for function in graphs}
 
 
-@torch.no_grad()
-def graphs(network: AnyNetwork, batches: Iterable[Batch]) -> dict[str, Graph]:
-    """The network's functions, as recorded graphs.
+def graphs(network: AnyNetwork, batches: Sequence[Batch]) -> dict[str, Any]:
+    """The network's functions as recorded graphs, and under `mirror` those of its mirror."""
+    found: dict[str, Any] = _recorded(network, batches)
+    if mirror := mirror_of(network):
+        found["mirror"] = _recorded(mirror, map(Batch.mirrored, batches))
+    return found
 
-    Each product notes the largest input that it met in `batches`, which sets its int8 scale.
-    """
+
+@torch.no_grad()
+def _recorded(network: AnyNetwork, batches: Iterable[Batch]) -> dict[str, Graph]:
+    """Each product notes the largest input that it met in `batches`, which sets its int8 scale."""
     run, weights = functions(network), network.state_dict(keep_vars=True)
     found: dict[str, Graph] = {}
     peaks: dict[str, float] = {}

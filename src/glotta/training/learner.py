@@ -1,8 +1,10 @@
 """One step of learning, and one look at the validation data, shared out among the workers."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import torch
@@ -56,13 +58,17 @@ class Learner:
             self._sampler.draw(batch.targets, generator, certain) if self._sampler else None
         )
         cluster, rows = self._cluster, len(batch.inputs)
-        parts = shares(rows, self._workers.count * cluster.size)[cluster.rank :: cluster.size]
+        # Whole members are shared out first: a call on fewer rows takes longer for each.
+        members = range(self._recipe.architecture.members)
+        count = math.gcd(len(members), self._workers.count)
+        teams = [members[first::count] for first in range(count)]
+        parts = shares(rows, self._workers.count // count * cluster.size)
+        parts = parts[cluster.rank :: cluster.size]
         # A process that is left without rows still takes part, with one that counts for nothing.
         own = batch if parts else replace(batch, targets=np.full_like(batch.targets, PADDING))
         work = partial(self._gradient, own, candidates, noise_seed)
-        losses, gradients, states = zip(
-            *self._workers.map(work, parts or [slice(0, 1)]), strict=True
-        )
+        jobs = list(product(teams, parts or [slice(0, 1)]))
+        losses, gradients, states = zip(*self._workers.map(work, jobs), strict=True)
         # Sutskever et al. average over sequences, and everyone since over tokens.
         divisor = rows if self._recipe.optimizer == "sgd" else batch.tokens
         updated = self.optimizer.update(gradients, divisor, rate, step)
@@ -71,7 +77,7 @@ class Learner:
             for part, last in zip(parts, states, strict=False):
                 state[:, part] = last
             self.state = cluster.total(state).nan_to_num()
-        loss = cluster.total(torch.stack(losses).sum())
+        loss = cluster.total(torch.stack(losses).sum()) / len(members)
         return torch.where(updated, loss / batch.tokens, torch.nan)
 
     @torch.no_grad()
@@ -111,20 +117,26 @@ class Learner:
 
     @torch.enable_grad()
     def _gradient(
-        self, batch: Batch, candidates: Candidates | None, seed: int, rows: slice
+        self, batch: Batch, candidates: Candidates | None, seed: int, job: tuple[range, slice]
     ) -> tuple[Tensor, Tensor, Tensor]:
-        noise = Noise(self._recipe.dropout, seed, rows, len(batch.inputs), self._device)
-        inputs, targets = self._tensor(batch.inputs[rows]), batch.targets[rows].ravel()
+        """The summed loss, the gradient and the last state of some members on some rows."""
+        (team, rows), shape = job, self._recipe.architecture
         losses: list[Tensor] = []
         states: list[Tensor] = []
 
         def forward() -> tuple[list[Tensor], list[Tensor]]:
             all_logits, slopes = [], []
-            for member in self._network.members:
-                state, memory = member.start(batch, rows, noise)
-                _carry(state, batch, rows, self.state)
+            for index in team:
+                member = self._network.members[index]
+                own = batch.mirrored() if index >= shape.members - shape.mirrored else batch
+                noise = Noise(
+                    self._recipe.dropout, seed + index, rows, len(own.inputs), self._device
+                )
+                state, memory = member.start(own, rows, noise)
+                _carry(state, own, rows, self.state)
+                inputs, targets = self._tensor(own.inputs[rows]), own.targets[rows].ravel()
                 hidden, state, attention = member.read(inputs, state, memory, noise)
-                guide(attention, batch, rows, self._recipe.guidance)
+                guide(attention, own, rows, self._recipe.guidance)
                 logits, loss, slope = self._loss(member, hidden.flatten(0, 1), targets, candidates)
                 all_logits.append(logits)
                 slopes.append(slope)
@@ -133,7 +145,7 @@ class Learner:
             return all_logits, slopes
 
         gradient = self._differentiate(forward)
-        return torch.stack(losses).mean(), gradient, torch.stack(states).detach()
+        return torch.stack(losses).sum(), gradient, torch.stack(states).detach()
 
     def _loss(
         self, network: Network, hidden: Tensor, targets: Ints, candidates: Candidates | None
@@ -146,7 +158,7 @@ class Learner:
             tokens, classes = self._tensor(candidates.tokens), candidates.count
             targets, weight = candidates.places[targets], embedding(tokens, weight)
             bias = (bias[tokens] + self._tensor(candidates.corrections)).to(bias.dtype)
-        logits, chosen = linear(hidden, weight, bias), self._tensor(np.maximum(targets, 0))
+        logits, chosen = linear(hidden, weight).add_(bias), self._tensor(np.maximum(targets, 0))
         return logits, *cross_entropy(logits, chosen, real, self._recipe.label_smoothing, classes)
 
     @torch.no_grad()

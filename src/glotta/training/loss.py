@@ -59,10 +59,12 @@ def cross_entropy(
     Writing the gradient down takes three passes over the logits, where autograd takes many more.
     """
     gradient = logits.softmax(-1)
-    chosen = gradient.gather(1, targets[:, None]).float()
+    # Indexing touches only these places. In bfloat16, `scatter_` converts the whole matrix twice.
+    places = torch.arange(len(targets), device=targets.device), targets
+    chosen = gradient[places].float()
     if smoothing:
         gradient[:, :classes] -= smoothing / classes
     remainder = chosen - (smoothing / classes + 1 - smoothing)
-    gradient.scatter_(1, targets[:, None], remainder.to(gradient.dtype))
+    gradient[places] = remainder.to(gradient.dtype)
     gradient *= weights[:, None].to(gradient.dtype)
-    return -(chosen[:, 0].clamp_min(1e-30).log() * weights).sum(), gradient
+    return -(chosen.clamp_min(1e-30).log() * weights).sum(), gradient

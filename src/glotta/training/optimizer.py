@@ -7,21 +7,33 @@ Forward and backward passes use a copy in the hardware's fastest type.
 import copy
 import math
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import pairwise
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
 from glotta.training.committee import AnyNetwork
-from glotta.training.hardware import Hardware, Workers, shares
+from glotta.training.hardware import Hardware, Workers
+from glotta.training.muon import orthogonalised, shared_out
 from glotta.training.recipe import Recipe
 
 _BETAS = 0.9, 0.98
 _MOMENTUM = 0.9
 _CLIP = {"muon": 1.0, "sgd": 5.0}
-# Three steps orthogonalise only roughly, and train as well as the usual five.
-_NEWTON_SCHULZ = [(4.0848, -6.8946, 2.9270), (3.9505, -6.3029, 2.6377), (2.8769, -3.1427, 1.2046)]
+
+
+@dataclass(frozen=True)
+class _Share:
+    """What one worker updates."""
+
+    matrices: slice
+    groups: list[tuple[list[Tensor], list[Tensor]]]  # of one shape: weights, and their copies
+    decayed: slice
+    undecayed: slice
 
 
 def _in_order(network: AnyNetwork) -> tuple[list[nn.Parameter], ...]:
@@ -52,15 +64,20 @@ class Optimizer:
         self.moments = self.weights.new_zeros(moments, len(self.weights))
 
         matrices, _, vectors = _in_order(network)
-        self._matrices: list[tuple[slice, torch.Size]] = []
-        start, decayed = 0, len(self.weights) - sum(p.numel() for p in vectors)
-        for matrix in matrices if recipe.optimizer == "muon" else ():
-            self._matrices.append((slice(start, start + matrix.numel()), matrix.shape))
-            start += matrix.numel()
-        self._matrices.sort(key=lambda item: item[1].numel() * min(item[1]))
-        parts = shares(decayed - start, workers.count)
-        self._others = [slice(start + part.start, start + part.stop) for part in parts]
-        self._vectors = slice(decayed, None)
+        shapes = [matrix.shape for matrix in matrices] if recipe.optimizer == "muon" else []
+        runs = list(shared_out(shapes, workers.count))
+        start, end = runs[-1].part.stop, len(self.weights)
+        middle = end - sum(p.numel() for p in vectors)
+        cuts = np.linspace(start, middle, workers.count + 1, dtype=int).tolist()
+        self._shares = [
+            _Share(
+                run.part,
+                [*zip(run.views(self.weights), run.views(self._working), strict=True)],
+                slice(*cut),
+                slice(middle if run is runs[0] else end, end),
+            )
+            for run, cut in zip(runs, pairwise(cuts), strict=True)
+        ]
 
     def load(self, weights: Tensor, moments: Tensor | None) -> None:
         self.weights.copy_(weights)
@@ -72,40 +89,40 @@ class Optimizer:
 
         One that was not counts as zero. No value is read, so a GPU is never waited for.
         """
-
-        def gather(part: slice) -> Tensor:
-            total = self._gradient[part].copy_(gradients[0][part])
-            for gradient in gradients[1:]:
-                total += gradient[part]
-            square = total.dot(total)
-            total.nan_to_num_()
-            return square
-
-        squares = self._workers.map(gather, shares(len(self.weights), self._workers.count))
+        squares = self._workers.map(partial(self._gather, gradients), self._shares)
         norm = torch.stack(squares).sum().sqrt()
         clipping = (
             (norm / _CLIP[self._recipe.optimizer]).clamp_min(divisor).nan_to_num(math.inf, math.inf)
         )
-        self._workers.map(partial(self._work, clipping, rate, step), range(len(self._others)))
+        self._workers.map(partial(self._work, clipping, rate, step), self._shares)
         return norm.isfinite()
 
-    def _work(self, divisor: Tensor, rate: float, step: int, worker: int) -> None:
-        for part, shape in self._matrices[worker :: len(self._others)]:
-            self._muon(part, shape, divisor, rate)
-        self._elementwise(self._others[worker], divisor, rate, self._recipe.weight_decay, step)
-        if worker == 0:
-            self._elementwise(self._vectors, divisor, rate, 0.0, step)
+    def _gather(self, gradients: Sequence[Tensor], share: _Share) -> Tensor:
+        """Sum a share of the gradients, and return its squared norm."""
+        squares = []
+        for part in share.matrices, share.decayed, share.undecayed:
+            total = self._gradient[part].copy_(reduce(torch.add, [g[part] for g in gradients]))
+            squares.append(total.dot(total))
+            total.nan_to_num_()
+        return torch.stack(squares).sum()
 
-    def _muon(self, part: slice, shape: torch.Size, divisor: Tensor, rate: float) -> None:
+    def _work(self, divisor: Tensor, rate: float, step: int, share: _Share) -> None:
+        self._muon(share, divisor, rate)
+        self._elementwise(share.decayed, divisor, rate, self._recipe.weight_decay, step)
+        self._elementwise(share.undecayed, divisor, rate, 0.0, step)
+
+    def _muon(self, share: _Share, divisor: Tensor, rate: float) -> None:
+        part = share.matrices
         gradient, momentum = self._gradient[part].div_(divisor), self.moments[0, part]
         torch.add(gradient, momentum, alpha=_MOMENTUM, out=momentum)
-        ahead = gradient.add_(momentum, alpha=_MOMENTUM)
-        ahead *= (ahead.dot(ahead) + 1e-30).rsqrt()
-        direction = _orthogonalise(ahead.view(shape).to(self._working.dtype))
-        weights = self.weights[part].mul_(1 - rate * self._recipe.weight_decay)
-        # This scale gives the step about the size of AdamW's, so one learning rate serves both.
-        weights.view(shape).add_(direction, alpha=-rate * 0.15 * max(shape) ** 0.5)
-        self._working[part] = weights
+        self._working[part] = gradient.add_(momentum, alpha=_MOMENTUM)  # until the last line
+        self.weights[part].mul_(1 - rate * self._recipe.weight_decay)
+        for matrices, ahead in share.groups:
+            # This scale gives the step about the size of AdamW's, so one learning rate serves both.
+            scale = -rate * 0.15 * max(matrices[0].shape) ** 0.5
+            directions = orthogonalised(torch.stack(ahead)).float().unbind()
+            torch._foreach_add_(matrices, directions, alpha=scale)
+        self._working[part] = self.weights[part]
 
     def _elementwise(
         self, part: slice, divisor: Tensor, rate: float, decay: float, step: int
@@ -133,18 +150,6 @@ class Optimizer:
                 maximize=False,
             )
         self._working[part] = weights
-
-
-def _orthogonalise(matrix: Tensor) -> Tensor:
-    """Push the singular values of a matrix of norm one toward one, by Newton-Schulz steps."""
-    wide = matrix.shape[0] < matrix.shape[1]
-    x = matrix.T if wide else matrix
-    for linear, cubic, quintic in _NEWTON_SCHULZ:
-        gram = x.T @ x
-        factor = torch.addmm(gram, gram, gram, beta=cubic, alpha=quintic)
-        factor.diagonal().add_(linear)
-        x = x @ factor
-    return x.T if wide else x
 
 
 @torch.no_grad()

@@ -46,10 +46,11 @@ class _Session:
 
 
 class Network:
-    """The three graphs of a model file: `encode` (if it has an encoder), `step` and `predict`."""
+    """Three graphs of a model file: `encode` (if it has an encoder), `step` and `predict`."""
 
-    def __init__(self, file: ModelFile, source_size: int, target_size: int) -> None:
-        graphs = file.settings["graphs"]
+    def __init__(
+        self, file: ModelFile, graphs: dict[str, Graph], source_size: int, target_size: int
+    ) -> None:
         self.state_parts = sum(name.startswith("state") for name in graphs["step"]["inputs"])
         self.width = file.settings["architecture"]["width"]
         if self.width * self.state_parts > _MAX_STATE:
