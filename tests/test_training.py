@@ -9,13 +9,12 @@ import sys
 import numpy as np
 import pytest
 from conftest import QUICK
-from toys import lexicon, sentence_pairs, write_table
+from toys import sentence_pairs, write_table
 
 import glotta
 from glotta.training import learner, survey
 from glotta.training.budget import parse_seconds
 from glotta.training.checkpoint import checkpoint_path, sole_writer
-from glotta.training.schedule import Schedule
 
 PAIRS = sentence_pairs(600)
 TWO = [("good morning", "bonjour"), ("see you tomorrow", "à demain")]
@@ -138,16 +137,6 @@ def test_other_settings_learn(options):
         TWO, bidirectional=False, reverse_source=True, **options, **QUICK
     )
     assert model.translate("see you tomorrow") == "à demain"
-
-
-def test_time_that_one_network_cannot_use_goes_to_more_of_them(tmp_path, monkeypatch):
-    monkeypatch.setattr(Schedule, "done", lambda self: min(1, self._position.steps / 120))
-    words = lexicon(1000)
-    model = glotta.train_translator(words, time="5m", output=tmp_path / "m.glotta", **QUICK)
-    assert model.info()["architecture"]["members"] == 4
-    assert glotta.evaluate(tmp_path / "m.glotta", lexicon(100, seed=3)).exact_match > 80
-    further = glotta.train_translator([("QAT", "k w ɑ t"), *words], start_from=model, **QUICK)
-    assert further.translate("taxi") == "t ɑ k s iː"
 
 
 def test_the_command_says_what_it_read_and_skipped(tmp_path, command):

@@ -31,7 +31,10 @@ class _Family:
     feed_forward: int  # in widths
     dropout_growth: float
     most_dropout: float
-    most_members: int = 1  # networks that share the time, once one would stop gaining from it
+    learning_rate: float = 0.007  # up to width 128
+    most_decay: float = 0.3
+    most_forgettings: float = 40  # how often in a run decay alone would shrink a weight by e
+    committees: bool = False
 
 
 _LARGE = [(256, 3, 2), (320, 4, 2), (384, 4, 2), (512, 4, 2), (768, 4, 3)]
@@ -44,9 +47,12 @@ _SENTENCES = _Family(
 )
 _SYMBOLS = replace(
     _SENTENCES,
-    sizes=[(64, 1, 1), (64, 2, 2), (96, 2, 2), (128, 2, 2), (192, 3, 2), *_LARGE],
-    dropout_growth=0.05,
-    most_members=4,
+    sizes=[(64, 1, 1), (64, 3, 1), *((w, 4, 1) for w in (96, 128, 160, 192, 256)), *_LARGE[1:]],
+    dropout_growth=0.035,
+    learning_rate=0.014,
+    most_decay=0.15,
+    most_forgettings=6,
+    committees=True,
 )
 _RUNNING_TEXT = _Family(
     [(width, 0, 1) for width in (64, 128, 192, 256, 320)]
@@ -62,7 +68,7 @@ _OPEN_ENDED_EPOCHS = 15
 _MOST_EPOCHS = 300
 _LEAST_TOKENS = 100_000  # that a run without a budget is expected to read
 _MOST_WEIGHTS_A_TOKEN = 10
-_MEMBER_EPOCHS = 75  # by the estimate, which runs high for small networks
+_MEMBER_EPOCHS = {2: 6, 4: 28}  # that each must get, for a committee of this size
 _MEMBER_WEIGHTS = 2000  # times the root of the count of tokens
 _NOMINAL_BATCH = 1500
 _TABLE_DISCOUNT = 16  # a table is updated once a step, not multiplied for each token
@@ -156,13 +162,19 @@ def _shape(situation: Situation, family: _Family) -> Architecture:
         return enough_time and weights <= most_weights
 
     most_weights: float = _MOST_WEIGHTS_A_TOKEN * situation.tokens
-    if family.most_members > 1:  # each stays small, so that the time suffices for several
+    if family.committees:  # each stays small, so that the time suffices for several
         most_weights = min(most_weights, _MEMBER_WEIGHTS * math.sqrt(situation.tokens))
     shape = sized(*next(filter(filled, reversed(family.sizes)), family.sizes[0]))
-    if situation.budget.epochs or situation.budget.steps or situation.tiny:
-        return shape
-    members = situation.tokens_read(shape) / (_MEMBER_EPOCHS * situation.tokens)
-    return replace(shape, members=int(_within(members + 0.2, 1, family.most_members)))
+    return _committee(situation, shape) if family.committees and not situation.tiny else shape
+
+
+def _committee(situation: Situation, shape: Architecture) -> Architecture:
+    """A network and its mirror, or two of each where a time is given that they can fill."""
+    for members in (4, 2) if situation.budget.seconds else (2,):
+        committee = replace(shape, members=members, mirrored=members // 2)
+        if situation.tokens_read(committee) >= _MEMBER_EPOCHS[members] * situation.tokens:
+            return committee
+    return shape
 
 
 def _layer_weights(shape: Architecture) -> int:
@@ -182,9 +194,10 @@ def _recipe(situation: Situation, family: _Family) -> Recipe:
     memorising = math.log(epochs / 1.5) * (2 * _layer_weights(shape) / tokens) ** 0.15
     most_dropout = 0.1 if situation.tiny else family.most_dropout
     dropout = _within(family.dropout_growth * memorising, 0.0, most_dropout)
-    rate = options.learning_rate or 0.007 * (128 / max(128, shape.width)) ** 0.5
+    rate = options.learning_rate or family.learning_rate * (128 / max(128, shape.width)) ** 0.5
     if situation.base and not (options.fresh_weights or options.learning_rate):
         rate /= 3
+    decay = _within(epochs, 2, family.most_forgettings) / (rate * steps)
     valid_tokens = round(min(len(situation.valid.targets.tokens), max(8000, read / 100)))
     sampled = max(384, 2 * shape.width)
     # Validation takes a few hundredths of the time, and more where it decides when all is learnt.
@@ -195,7 +208,7 @@ def _recipe(situation: Situation, family: _Family) -> Recipe:
         shape,
         batch,
         rate,
-        weight_decay=0.0 if situation.tiny else min(0.3, _within(epochs, 2, 40) / (rate * steps)),
+        weight_decay=0.0 if situation.tiny else min(family.most_decay, decay),
         dropout=Rates(dropout if options.dropout is None else options.dropout),
         warm_up_steps=10 if situation.tiny else 40,
         sampled_tokens=sampled if shape.target_vocabulary > 5 * sampled else 0,

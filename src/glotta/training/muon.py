@@ -45,7 +45,7 @@ def shared_out(shapes: Sequence[torch.Size], count: int) -> Iterator[Matrices]:
 
 def orthogonalised(matrices: Tensor) -> Tensor:
     """Push the singular values of each matrix (N, R, C) toward one, by Newton-Schulz steps."""
-    norms = torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True)
+    norms: Tensor = torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True)
     x = matrices / norms.clamp_min(1e-15)
     wide = x.shape[1] < x.shape[2]
     x = x.mT if wide else x
