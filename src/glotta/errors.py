@@ -1,5 +1,7 @@
 """The errors that a user can cause. Each message says what is wrong, where, and what to do."""
 
+from collections.abc import Iterable
+
 
 class GlottaError(Exception):
     """A mistake in the input or the set-up, as opposed to a fault in glotta."""
@@ -42,3 +44,9 @@ def require_between(name: str, value: float, low: float, high: float) -> None:
     """Refuse an option that lies outside `low..high`, NaN included."""
     if not low <= value <= high:
         raise OptionError(f"{name} must be between {low:,} and {high:,}, not {value}.")
+
+
+def listed(option: str | Iterable[object]) -> list[str]:
+    """The items of an option that is a list, or one string with commas."""
+    items = option.split(",") if isinstance(option, str) else option
+    return [str(item).strip() for item in items]

@@ -15,7 +15,7 @@ from glotta.data import Data
 from glotta.data.columns import Columns, Row
 from glotta.data.entries import PAIR, Entries
 from glotta.data.formats import suffix_of
-from glotta.errors import ModelError, OptionError
+from glotta.errors import ModelError, OptionError, listed
 from glotta.models.base import Model
 from glotta.models.file import StrPath
 from glotta.models.loading import load_as
@@ -117,7 +117,7 @@ def _expected(languages: str | Sequence[str] | None, sides: int) -> list[list[st
     """The languages of each side. `any` stands for no check."""
     if languages is None:
         return None
-    codes = [c.strip() for c in (languages.split(",") if isinstance(languages, str) else languages)]
+    codes = listed(languages)
     if codes == ["any"]:
         return [[]] * sides
     if sides == 2 and len(codes) != 2:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from unicodedata import normalize
 
 from glotta.data.report import counted, quoted
-from glotta.errors import DataError, OptionError
+from glotta.errors import DataError, OptionError, listed
 
 Columns = str | Sequence[str | int] | None
 Row = tuple[int, Sequence[str]]  # a line number and its fields; a blank line has none
@@ -58,8 +58,7 @@ class Schema:
         """Check the `columns` option."""
         if columns is None:
             return cls(fields, turns=turns)
-        parts = columns.split(",") if isinstance(columns, str) else columns
-        names = [str(part).strip() for part in parts]
+        names = listed(columns)
         chosen = tuple(int(n) if n.removeprefix("-").isdecimal() else name_key(n) for n in names)
         given = f"--columns {','.join(names)}"
         if len(chosen) != len(fields) and not (turns and len(chosen) == 1):

@@ -1,21 +1,20 @@
 """One pass over a corpus of lines or pairs that keeps every entry, usable or not, as written."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice, pairwise
 
 from glotta.data.columns import Columns, Row, Schema
-from glotta.data.formats import file_rows, suffix_of, take_head
+from glotta.data.formats import PLAIN, UNLABELLED, file_rows, suffix_of, take_head
 from glotta.data.lines import FilePath, file_name, read_line_batches
 from glotta.data.objects import object_rows
-from glotta.data.report import MEMORY, Log, Report
+from glotta.data.report import MEMORY, Log, Report, quoted
 from glotta.data.sources import AlignedFiles, Data, Source, tidied
-from glotta.data.tables import TITLE
-from glotta.errors import DataError, OptionError
+from glotta.data.tables import FORMATS, TITLE
+from glotta.errors import DataError, OptionError, listed
 
 PAIR, LINE = ("source", "target"), ("text",)
-_TEXT_COLUMN = r'text from "(?i:text|sentence|utterance|content|message|body|document)"'
+_TEXT = {*map(quoted, ["text", "sentence", "utterance", "content", "message", "body", "document"])}
 _BATCH = 10_000
 _BATCH_CHARACTERS = 4_000_000
 
@@ -62,11 +61,7 @@ class Entries:
             raise OptionError("Give one file at a time, or pipe several in with cat.")
         name = file_name(self.paths[0]) if self.paths else MEMORY
         log = _Listening(self.report, name, self._waiting, self.faults)
-        named = (
-            None
-            if columns is None
-            else len(columns.split(",") if isinstance(columns, str) else columns)
-        )
+        named = None if columns is None else len(listed(columns))
         if self.paths:
             self.suffix = suffix_of(name)
             lines = chain.from_iterable(self._copied(self.paths[0], encoding))
@@ -118,12 +113,14 @@ def _holds_pairs(head: list[str], name: str) -> bool:
         log = Log(Report(), name)
         with suppress(DataError):
             next(file_rows(iter(head), Schema(fields), log), None)
-        layouts.append(log.report.files.get(name, ""))
+        layouts.append(log.report.files.get(name))
     as_lines, as_pairs = layouts
-    guessed = as_pairs.startswith("CSV") and "no header" in as_pairs and suffix_of(name) != ".csv"
-    if as_lines.startswith("plain"):
-        tabbed = 2 * sum("\t" in line.strip() for line in head) > sum(map(bool, head))
-        return tabbed or (bool(as_pairs) and not guessed and not as_pairs.startswith("TSV"))
-    if as_lines.startswith("fastText") or re.search(_TEXT_COLUMN, as_lines):
+    if as_lines == PLAIN:
+        if 2 * sum("\t" in line.strip() for line in head) > sum(map(bool, head)):
+            return True
+        if not as_pairs or as_pairs.format == FORMATS["\t"]:
+            return False
+        return not as_pairs.headless or suffix_of(name) == ".csv"
+    if as_lines == UNLABELLED or (as_lines and as_lines.origins.get("text", "").lower() in _TEXT):
         return False
     return bool(as_pairs) or not as_lines

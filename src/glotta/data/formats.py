@@ -7,11 +7,12 @@ from pathlib import PurePath
 
 from glotta.data.columns import Row, Schema
 from glotta.data.objects import object_rows, parse_json
-from glotta.data.report import Log, quoted
+from glotta.data.report import Layout, Log, quoted
 from glotta.data.tables import find_table, table_rows
 from glotta.errors import DataError
 
 LABEL_PREFIX = "__label__"
+PLAIN, UNLABELLED = Layout("plain lines"), Layout("fastText lines, without their labels")
 _LABEL = re.compile(rf"(?<!\S){LABEL_PREFIX}(\S*)")
 _HEAD_LINES = 200
 _HEAD_CHARACTERS = 1_000_000
@@ -44,7 +45,7 @@ def file_rows(rest: Iterator[str], schema: Schema, log: Log) -> Iterator[Row]:
     if table:
         return table_rows(lines, table, schema, log)
     if schema.plain:
-        log.describe("plain lines")
+        log.describe(PLAIN)
         return enumerate(zip(lines), 1)
     other = f", or start each line with {LABEL_PREFIX}NAME" if schema.labelled else ""
     if schema.fields[0] == "source":
@@ -88,7 +89,7 @@ def _is_json_lines(lines: list[str], suffix: str, schema: Schema, log: Log) -> b
 
 
 def _fasttext_rows(lines: Iterable[str], schema: Schema, log: Log) -> Iterator[Row]:
-    log.describe("fastText lines" if schema.labelled else "fastText lines, without their labels")
+    log.describe(Layout("fastText lines") if schema.labelled else UNLABELLED)
     several = False
     for number, line in enumerate(lines, 1):
         parts = _LABEL.split(line)

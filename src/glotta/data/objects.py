@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from glotta.data.columns import Row, Schema, name_key
-from glotta.data.report import Log, quoted
+from glotta.data.report import Layout, Log, quoted
 
 _SAMPLE_ITEMS = 200
 _TURN_KEYS = ("turns", "messages", "conversation", "conversations", "dialogue", "dialog")
@@ -38,8 +38,7 @@ def object_rows(items: Iterable[object], kind: str, schema: Schema, log: Log) ->
     names = [quoted(key) if isinstance(key, str) else f"position {key + 1}" for key in keys]
     whole = schema.turns and len(keys) < 2
     fields = ("turns",) if whole else schema.fields
-    uses = ", ".join(f"{field} from {name}" for field, name in zip(fields, names, strict=False))
-    log.describe(f"{kind}; {uses}" if uses else kind)
+    log.describe(Layout(kind, dict(zip(fields, names, strict=False))))
     by_name = any(isinstance(key, str) for key in keys)
     widths = [len(item) for _, item in head if isinstance(item, list | tuple)]
     width = max(sorted(set(widths)), key=widths.count, default=0)

@@ -14,6 +14,19 @@ class Skip:
     count: int = 0
 
 
+@dataclass(frozen=True)
+class Layout:
+    """How a file was read. `origins` gives each field's column or key, in words."""
+
+    format: str
+    origins: dict[str, str] = field(default_factory=dict)
+    headless: bool = False  # a table with no header
+
+    def __str__(self) -> str:
+        uses = ", ".join(f"{name} from {origin}" for name, origin in self.origins.items())
+        return self.format + " with no header" * self.headless + (f"; {uses}" if uses else "")
+
+
 @dataclass
 class Report:
     """The account of one pass. `skipped` is keyed by reason."""
@@ -21,7 +34,7 @@ class Report:
     unit: str = "record"
     count: int = 0
     first: dict[str, str] = field(default_factory=dict)
-    files: dict[str, str] = field(default_factory=dict)  # name: format and columns
+    files: dict[str, Layout] = field(default_factory=dict)
     skipped: dict[str, Skip] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -66,7 +79,7 @@ class Log:
         self.malformed = 0
         self.first_fault = ""
 
-    def describe(self, layout: str) -> None:
+    def describe(self, layout: Layout) -> None:
         self.report.files[self.name] = layout
 
     def skip(self, line: int, reason: str) -> None:

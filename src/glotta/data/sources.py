@@ -11,7 +11,7 @@ from glotta.data.columns import Row, Schema
 from glotta.data.formats import file_rows
 from glotta.data.lines import FilePath, file_name, read_lines
 from glotta.data.objects import object_rows
-from glotta.data.report import MEMORY, Log, Report, counted
+from glotta.data.report import MEMORY, Layout, Log, Report, counted
 from glotta.errors import DataError
 
 Data: TypeAlias = FilePath | Iterable[Any]
@@ -86,7 +86,7 @@ class AlignedFiles:
     def parts(self, report: Report) -> Iterator[Part]:
         """The pairs, as one part."""
         log = Log(report, f"{file_name(self.source)} and {file_name(self.target)}")
-        log.describe("aligned lines")
+        log.describe(Layout("aligned lines"))
         yield log, tidied(self._rows(), log)
 
     def _rows(self) -> Iterator[Row]:

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from glotta.data.columns import HEADER_WORDS, Row, Schema
 from glotta.data.lines import MAX_LINE_CHARACTERS
-from glotta.data.report import Log, Report, quoted
+from glotta.data.report import Layout, Log, Report, quoted
 from glotta.errors import DataError
 
-_FORMATS = {"\t": "TSV", ";": "CSV with semicolons", ",": "CSV", "|": "CSV with bars"}
+FORMATS = {"\t": "TSV", ";": "CSV with semicolons", ",": "CSV", "|": "CSV with bars"}
 TITLE = "line above the header"
 _MAX_TITLE_ROWS = 10
 _NAME = re.compile(r"[\w()-]+( [\w()-]+)?")
@@ -84,9 +84,8 @@ def table_rows(lines: Iterable[str], table: Table, schema: Schema, log: Log) -> 
     where = log.at(header_line or fitting[0][0])
     chosen = schema.choose(header, [cells for _, cells in fitting], where)
     names = [quoted(header[i].strip()) if header else f"column {i + 1}" for i in chosen]
-    uses = [f"{field} from {name}" for field, name in zip(schema.fields, names, strict=False)]
-    kind = _FORMATS.get(table.separator, "CSV") + ("" if header else " with no header")
-    log.describe(f"{kind}; {', '.join(uses)}")
+    origins = dict(zip(schema.fields, names, strict=False))
+    log.describe(Layout(FORMATS.get(table.separator, "CSV"), origins, headless=not header))
     if not header:
         _warn_of_header(fitting, chosen, schema, log)
         if all(cell.startswith('"') and cell.endswith('"') for _, row in fitting for cell in row):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from glotta.data import Data
-from glotta.errors import OptionError, require_between
+from glotta.errors import OptionError, listed, require_between
 from glotta.models.base import Model
 from glotta.models.file import StrPath
 from glotta.text.tokenizers import TOKENIZERS
@@ -115,8 +115,7 @@ class Options:
 
     @property
     def language_pair(self) -> list[str]:
-        codes = self.languages.split(",") if isinstance(self.languages, str) else self.languages
-        return [code.strip() for code in codes or ()]
+        return [] if self.languages is None else listed(self.languages)
 
     def given(self, *names: str) -> dict[str, Any]:
         """Those of the named options that the user has set."""
