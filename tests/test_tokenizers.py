@@ -1,9 +1,11 @@
+from itertools import pairwise
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from toys import lexicon, sentence_pairs
 
-from glotta.text.tokenizer_choice import choose_tokenizer, has_closed_vocabulary
+from glotta.text.tokenizer_choice import choose_tokenizer, choose_tokenizers, has_closed_vocabulary
 from glotta.text.tokenizers import TOKENIZERS, UNKNOWN, tidy
 
 SENTENCES = [text for pair in sentence_pairs(100) for text in pair]
@@ -34,6 +36,17 @@ def test_a_word_vocabulary_keeps_the_commonest():
     tokenizer = TOKENIZERS["word"].learn(["b a a c a b"], 2)
     assert tokenizer.encode(["a b c"]) == [[2, 3, UNKNOWN]]
     assert tokenizer.extended(["c d d"]).encode(["a b c d"]) == [[2, 3, 5, 4]]
+
+
+def test_several_words_are_read_by_letter_where_the_other_side_follows_their_letters():
+    words, sounds = zip(*lexicon(4000), strict=True)
+    phrases, spoken = ([*map(" ".join, pairwise(side))] for side in (words, sounds))
+    assert choose_tokenizers(phrases, spoken) == ("char", "word")
+    assert choose_tokenizers(spoken, phrases) == ("word", "char")
+    tagged, inflected = [f"{word} V;IND;PST;3;PL" for word in words], [f"{w}ON" for w in words]
+    assert choose_tokenizers(tagged, inflected) == ("char", "char")
+    assert choose_tokenizers(phrases, ["N V"] * len(phrases)) == ("subword", "word")
+    assert choose_tokenizers(phrases, ["greeting"] * len(phrases)) == ("subword", "char")
 
 
 def test_the_tokenizer_follows_the_data():

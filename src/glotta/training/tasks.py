@@ -14,7 +14,7 @@ from glotta.models.identify import identify
 from glotta.models.language_model import LanguageModel
 from glotta.models.neural import NeuralModel
 from glotta.models.translator import Translator
-from glotta.text.tokenizer_choice import choose_tokenizer, has_closed_vocabulary
+from glotta.text.tokenizer_choice import choose_tokenizer, choose_tokenizers, has_closed_vocabulary
 from glotta.text.tokenizers import TOKENIZERS, tidy, visible
 from glotta.text.verbatim import kept_kinds, mask_pair
 from glotta.training import defaults
@@ -56,10 +56,8 @@ class Task:
         paper = options.preset == "sutskever"
         reverse = paper if options.reverse_source is None else options.reverse_source
         case = _case_of(sources)
-        kinds = [
-            options.tokenizer or ("word" if paper else choose_tokenizer(texts))
-            for texts in (sources, targets)
-        ]
+        given = options.tokenizer or ("word" if paper else None)
+        kinds = [given, given] if given else [*choose_tokenizers(sources, targets)]
         characters = sum(map(len, targets)) * survey.count / len(survey.sample)
         subwords = defaults.subword_count(characters)
         words = defaults.PAPER_VOCABULARIES if paper else (defaults.WORDS, defaults.WORDS)
