@@ -31,7 +31,11 @@ def start(seed, resume=False):
 def finish(process):
     process.join(60)
     assert process.exitcode == 0
-    return glotta.load(PATH).file.arrays["target_table"].tobytes()
+    return saved_weights()
+
+
+def saved_weights():
+    return {name: array.tobytes() for name, array in glotta.load(PATH).file.arrays.items()}
 
 
 began = time.monotonic()
@@ -45,7 +49,7 @@ for _ in range(50):
     time.sleep(generator.uniform(0, 1.1 * seconds))
     process.kill()
     process.join()
-    assert glotta.load(PATH).file.arrays["target_table"].tobytes() in (earlier, unbroken)
+    assert saved_weights() in (earlier, unbroken)
     had_checkpoint = checkpoint_path(PATH).exists()
     result = finish(start(2, resume=True))
     assert result == unbroken or not had_checkpoint

@@ -10,7 +10,7 @@ import time
 
 import numpy as np
 import pytest
-from toys import sentence_pairs, write_table
+from toys import lexicon, sentence_pairs, write_table
 
 import glotta
 from glotta.training.checkpoint import checkpoint_path
@@ -35,9 +35,16 @@ def start_two(*arguments):
     ]
 
 
-@pytest.mark.parametrize("kind", ["translator", "lm"])
-def test_two_processes_match_one_even_after_a_worker_is_killed(tmp_path, kind):
-    rows = PAIRS if kind == "translator" else [pair[1:] for pair in PAIRS]
+@pytest.mark.parametrize(
+    ("kind", "rows", "table"),
+    [
+        ("translator", PAIRS, "target_table"),
+        ("translator", lexicon(1000), "members.1.target_table"),
+        ("lm", [pair[1:] for pair in PAIRS], "target_table"),
+    ],
+    ids=["translator", "committee", "lm"],
+)
+def test_two_processes_match_one_even_after_a_worker_is_killed(tmp_path, kind, rows, table):
     data, path = write_table(tmp_path / "data.tsv", rows), tmp_path / "m.glotta"
     arguments = kind, data, "-o", path, "--steps", 120, "--seed", 1
     workers = start_two(*arguments)
@@ -58,7 +65,7 @@ def test_two_processes_match_one_even_after_a_worker_is_killed(tmp_path, kind):
     train = glotta.train_translator if kind == "translator" else glotta.train_lm
     one, two = train(data, steps=120, seed=1, threads=2, quiet=True), glotta.load(path)
     assert two.file.record["valid_loss"] == pytest.approx(one.file.record["valid_loss"], abs=0.01)
-    tables = [model.file.arrays["target_table"].ravel() for model in (one, two)]
+    tables = [model.file.arrays[table].ravel() for model in (one, two)]
     assert np.corrcoef(tables)[0, 1] > 0.99
 
 

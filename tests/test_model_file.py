@@ -72,7 +72,7 @@ def places(node):
             yield from places(node[key])
 
 
-@pytest.mark.parametrize("kind", ["translator", "lm", "chatbot"])
+@pytest.mark.parametrize("kind", ["translator", "pronouncer", "lm", "chatbot"])
 def test_fuzzed_files_are_refused_or_work(tmp_path, kind):
     file, generator = glotta.load(FIXTURES / f"{kind}-v1.glotta").file, random.Random(0)
     values = [None, -1, 0, 10**12, 1e300, float("nan"), "", "v1", "../x", [], {}, [[]], True]
@@ -92,7 +92,7 @@ def test_fuzzed_files_are_refused_or_work(tmp_path, kind):
         replace(file, settings=settings, arrays=arrays).write(tmp_path / "fuzzed.glotta")
         try:
             model = glotta.load(tmp_path / "fuzzed.glotta")
-            answer = {"translator": "translate", "lm": "generate", "chatbot": "reply"}[kind]
+            answer = {"lm": "generate", "chatbot": "reply"}.get(kind, "translate")
             assert isinstance(getattr(model, answer)("good morning"), str)
         except glotta.ModelError:
             refused += 1
@@ -101,6 +101,7 @@ def test_fuzzed_files_are_refused_or_work(tmp_path, kind):
 
 def test_format_1_still_opens():
     assert glotta.load(FIXTURES / "translator-v1.glotta").translate("good morning") == "bonjour"
+    assert glotta.load(FIXTURES / "pronouncer-v1.glotta").translate("taxi") == "t ɑ k s iː"
     assert glotta.load(FIXTURES / "lm-v1.glotta").suggest("the kettle is ")[0].word == "hot"
     assert glotta.load(FIXTURES / "chatbot-v1.glotta").reply("Who are you?") == "A small bot."
 

@@ -120,7 +120,7 @@ class Learner:
         self, batch: Batch, candidates: Candidates | None, seed: int, job: tuple[range, slice]
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The summed loss, the gradient and the last state of some members on some rows."""
-        (team, rows), shape = job, self._recipe.architecture
+        (team, rows), shape, rates = job, self._recipe.architecture, self._recipe.dropout
         losses: list[Tensor] = []
         states: list[Tensor] = []
 
@@ -129,9 +129,7 @@ class Learner:
             for index in team:
                 member = self._network.members[index]
                 own = batch.mirrored() if index >= shape.members - shape.mirrored else batch
-                noise = Noise(
-                    self._recipe.dropout, seed + index, rows, len(own.inputs), self._device
-                )
+                noise = Noise(rates, seed + index, rows, len(own.inputs), self._device)
                 state, memory = member.start(own, rows, noise)
                 _carry(state, own, rows, self.state)
                 inputs, targets = self._tensor(own.inputs[rows]), own.targets[rows].ravel()

@@ -107,7 +107,8 @@ class Optimizer:
         return torch.stack(squares).sum()
 
     def _work(self, divisor: Tensor, rate: float, step: int, share: _Share) -> None:
-        self._muon(share, divisor, rate)
+        if share.groups:
+            self._muon(share, divisor, rate)
         self._elementwise(share.decayed, divisor, rate, self._recipe.weight_decay, step)
         self._elementwise(share.undecayed, divisor, rate, 0.0, step)
 
@@ -115,7 +116,8 @@ class Optimizer:
         part = share.matrices
         gradient, momentum = self._gradient[part].div_(divisor), self.moments[0, part]
         torch.add(gradient, momentum, alpha=_MOMENTUM, out=momentum)
-        self._working[part] = gradient.add_(momentum, alpha=_MOMENTUM)  # until the last line
+        # The working copy is free during an update, so it holds the momentum in its fast type.
+        self._working[part] = gradient.add_(momentum, alpha=_MOMENTUM)
         self.weights[part].mul_(1 - rate * self._recipe.weight_decay)
         for matrices, ahead in share.groups:
             # This scale gives the step about the size of AdamW's, so one learning rate serves both.
