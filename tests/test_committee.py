@@ -117,3 +117,8 @@ def test_time_that_two_networks_cannot_use_goes_to_more_of_them(monkeypatch):
     assert glotta.evaluate(model, UNSEEN).exact_match > 80
     further = glotta.train_translator([("QAT", "k w ɑ t"), *WORDS], start_from=model, **QUICK)
     assert further.translate("taxi") == "t ɑ k s iː"
+
+
+def test_a_small_lexicon_without_a_budget_is_not_stopped_by_its_first_plateau():
+    model = glotta.train_translator(WORDS[:400], **QUICK)
+    assert 25 < model.file.record["epochs"] < 300

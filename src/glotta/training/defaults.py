@@ -33,7 +33,7 @@ class _Family:
     most_dropout: float
     learning_rate: float = 0.007  # up to width 128
     most_decay: float = 0.3
-    most_forgettings: float = 40  # how often in a run decay alone would shrink a weight by e
+    most_forgettings: float = 40  # in a run: the times that decay alone divides a weight by e
     committees: bool = False
 
 
@@ -69,6 +69,7 @@ _MOST_EPOCHS = 300
 _LEAST_TOKENS = 100_000  # that a run without a budget is expected to read
 _MOST_WEIGHTS_A_TOKEN = 10
 _MEMBER_EPOCHS = {2: 6, 4: 28}  # that each must get, for a committee of this size
+_PATIENT_EPOCHS, _PATIENT_TOKENS = 25, 2_000_000
 _MEMBER_WEIGHTS = 2000  # times the root of the count of tokens
 _NOMINAL_BATCH = 1500
 _TABLE_DISCOUNT = 16  # a table is updated once a step, not multiplied for each token
@@ -126,6 +127,10 @@ def translator_recipe(situation: Situation) -> Recipe:
         shape = replace(shape, copies=situation.codec.shared and shape.attention)
     smoothing = 0.0 if situation.tiny else 0.1
     guidance = _GUIDANCE if symbols and not situation.codec.reverse_source else 0.0
+    if symbols and not (situation.tiny or situation.base):
+        # A few hundred short words cannot show a slow gain, so their verdict waits.
+        least = min(_PATIENT_EPOCHS, _PATIENT_TOKENS / situation.tokens)
+        recipe = replace(recipe, least_epochs=least)
     return replace(recipe, architecture=shape, label_smoothing=smoothing, guidance=guidance)
 
 

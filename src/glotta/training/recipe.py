@@ -29,6 +29,7 @@ class Recipe:
     warm_up_steps: int = 40
     validate_every: int = 100  # steps
     valid_tokens: int = 20_000  # at most this many are looked at
+    least_epochs: float = 0.0  # before validation may end a run without a budget
     most_epochs: int | None = None  # under a time budget: more would only overfit
 
     @classmethod

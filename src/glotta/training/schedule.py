@@ -89,7 +89,8 @@ class Schedule:
     def review(self) -> None:
         """After a validation, begin the cool-down if the run has stopped improving."""
         position, history = self._position, self._position.history
-        if not self._watching or position.cooling_from:
+        early = position.epochs < self._recipe.least_epochs
+        if not self._watching or position.cooling_from or early:
             return
         patience = max(_PATIENCE, len(history) // 5)
         before, recent = history[:-patience], history[-patience:]
