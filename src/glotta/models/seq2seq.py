@@ -9,7 +9,7 @@ from glotta.errors import ItemError, ModelError, require_between
 from glotta.models.file import ModelFile
 from glotta.models.neural import NeuralModel
 from glotta.search.beam import Found, beam_search
-from glotta.search.forced import token_log_probs
+from glotta.search.forced import total_log_probs
 from glotta.search.mirror import both_ways, mirrored, reranked
 from glotta.search.protocol import Decoding
 
@@ -87,8 +87,7 @@ class Seq2Seq(NeuralModel):
 
         def score(batch: list[int]) -> list[float]:
             chosen, outputs = [sources[i] for i in batch], [encoded[i] for i in batch]
-            found = token_log_probs(self._start(chosen), outputs)
-            forward = [float(log_probs.sum(dtype=np.float64)) for log_probs in found]
+            forward = total_log_probs(self._start(chosen), outputs)
             mirror = self._start_mirror(chosen)
             return both_ways(mirror, outputs, forward) if mirror else forward
 

@@ -8,6 +8,11 @@ from glotta.search.protocol import Decoding, Floats, pad
 from glotta.text.tokenizers import END
 
 
+def total_log_probs(decoding: Decoding, targets: Sequence[Sequence[int]]) -> list[float]:
+    """The log-probability of each whole target."""
+    return [float(row.sum(dtype=np.float64)) for row in token_log_probs(decoding, targets)]
+
+
 def token_log_probs(decoding: Decoding, targets: Sequence[Sequence[int]]) -> list[Floats]:
     """The log-probability of each token of each target. No target is empty."""
     padded, lengths = pad(targets)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from glotta.search.beam import Found
-from glotta.search.forced import token_log_probs
+from glotta.search.forced import total_log_probs
 from glotta.search.protocol import Decoding
 from glotta.text.tokenizers import END
 
@@ -25,8 +25,8 @@ def both_ways(
     mirror: Decoding, targets: Sequence[Sequence[int]], forward: Sequence[float]
 ) -> list[float]:
     """The `forward` log-probability of each target, mixed with the mirror's."""
-    backward = [row.sum(dtype=np.float64) for row in token_log_probs(mirror, mirrored(targets))]
-    return [float(a + SHARE * (b - a)) for a, b in zip(forward, backward, strict=True)]
+    backward = total_log_probs(mirror, mirrored(targets))
+    return [a + SHARE * (b - a) for a, b in zip(forward, backward, strict=True)]
 
 
 def reranked(mirror: Decoding, found: list[list[Found]]) -> list[list[Found]]:
