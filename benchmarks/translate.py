@@ -16,10 +16,10 @@ from common import command, lines, median_seconds, parse, parser, show
 from sacrebleu import corpus_bleu
 
 import glotta
-from glotta.training import export, loop
-from glotta.training.architecture import Architecture
-from glotta.training.network import Network
-from glotta.training.optimizer import set_weights
+from glotta.models.architecture import Architecture
+from glotta.nn import export, loop
+from glotta.nn.network import Network
+from glotta.training.optim.optimizer import set_weights
 
 
 def main() -> None:

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from toys import sentence_pairs
 
 import glotta
-from glotta.text.loops import seems_to_loop, without_loops
-from glotta.text.names import with_names_mended
+from glotta.documents.loops import seems_to_loop, without_loops
+from glotta.documents.names import with_names_mended
 
 DOG, CHIEN = "The black dog sees a cat.", "Le chien noir voit un chat."
 PARTS = [

@@ -62,7 +62,7 @@ def test_probabilities_are_normalised_after_a_sampled_softmax():
     lines = [f"w{number} w{number + 1}" for number in range(2500)]
     model = glotta.train_lm(lines, tokenizer="word", steps=5, **QUICK)
     assert model.file.record["recipe"]["sampled_tokens"]
-    assert np.exp(model.reader.log_probs(model.reader.start)).sum() == pytest.approx(1, abs=1e-4)
+    assert np.exp(model.stepper.log_probs(model.reader.start)).sum() == pytest.approx(1, abs=1e-4)
 
 
 def test_suggestions_span_several_subwords_with_their_true_probabilities(lm):
@@ -81,8 +81,8 @@ def test_suggestions_span_several_subwords_with_their_true_probabilities(lm):
 def test_typing_on_reads_only_the_new_words(lm_path, monkeypatch):
     model, text = glotta.load(lm_path), f"{LINE}\n" * 20 + "Le chat "
     model.suggest(text)
-    read, counts = model.reader.read, []
-    monkeypatch.setattr(model.reader, "read", lambda c, t: counts.append(len(t)) or read(c, t))
+    read, counts = model.stepper.read, []
+    monkeypatch.setattr(model.stepper, "read", lambda c, t: counts.append(len(t)) or read(c, t))
     assert model.suggest(text + "voit ") == glotta.load(lm_path).suggest(text + "voit ")
     assert counts == [len(model.tokenizer.encode(["voit"])[0])]
 

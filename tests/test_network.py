@@ -6,21 +6,21 @@ import numpy as np
 import pytest
 import torch
 
+from glotta.models.architecture import Architecture
 from glotta.models.file import ModelFile
-from glotta.models.runtime.network import Network as Runtime
+from glotta.models.runtime.network import OnnxNetwork
+from glotta.nn import export
+from glotta.nn.batch import Batch
+from glotta.nn.ensemble import build
+from glotta.nn.network import Network, positions_of
 from glotta.search.forced import token_log_probs
 from glotta.search.protocol import pad
-from glotta.training import export
-from glotta.training.architecture import Architecture
-from glotta.training.batches import Batch
 from glotta.training.cluster import Cluster
-from glotta.training.committee import build
 from glotta.training.hardware import Hardware, workers_for
 from glotta.training.learner import Learner
 from glotta.training.loss import Sampler, cross_entropy
-from glotta.training.muon import orthogonalised
-from glotta.training.network import Network, positions_of
-from glotta.training.optimizer import Optimizer
+from glotta.training.optim.muon import orthogonalised
+from glotta.training.optim.optimizer import Optimizer
 from glotta.training.recipe import Recipe
 
 BASE = Architecture(30, 0, 32, depth=2, encoder_depth=3, feed_forward=48, attention=True)
@@ -87,7 +87,7 @@ def test_the_exported_graphs_match_torch(network, lengths):
     file = ModelFile("translator", settings, export.packed_weights(network))
     export.restore_weights(network, file)
     sources, targets = random_sequences(lengths, 0), random_sequences(lengths[::-1], 1)
-    found = token_log_probs(Runtime(file, graphs, 30, 30).start(sources), targets)
+    found = token_log_probs(OnnxNetwork(file, graphs, 30, 30).start(sources), targets)
     for row, log_probs, target in zip(
         whole(network, sources, targets), found, targets, strict=True
     ):

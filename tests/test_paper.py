@@ -8,10 +8,10 @@ from conftest import QUICK
 from toys import sentence_pairs
 
 import glotta
-from glotta.training.architecture import Architecture
+from glotta.models.architecture import Architecture
 from glotta.training.budget import Budget
+from glotta.training.optim.schedule import Schedule, TrainingState
 from glotta.training.recipe import Recipe
-from glotta.training.schedule import Position, Schedule
 
 DOG, CHIEN = "The black dog sees a cat.", "Le chien noir voit un chat."
 WRONG = "Le chat noir voit un chien."
@@ -36,7 +36,7 @@ def test_the_preset_is_the_papers_system_and_shows_unknown_words():
 @pytest.mark.parametrize(("epochs", "rate"), [(0, 0.7), (4.9, 0.7), (5.1, 0.35), (7.4, 0.7 / 32)])
 def test_the_papers_schedule(epochs, rate):
     recipe = Recipe(Architecture(10), 100, 0.7, "sgd")
-    schedule = Schedule(Budget(), recipe, Position(epoch_share=epochs), held_out=True)
+    schedule = Schedule(Budget(), recipe, TrainingState(epoch_share=epochs), held_out=True)
     assert schedule.learning_rate() == pytest.approx(rate)
 
 

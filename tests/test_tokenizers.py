@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from toys import lexicon, sentence_pairs
 
 from glotta.text.tokenizer_choice import choose_tokenizer, choose_tokenizers, has_closed_vocabulary
-from glotta.text.tokenizers import TOKENIZERS, UNKNOWN, tidy
+from glotta.text.tokenizers import TOKENIZERS, UNKNOWN, normalise
 
 SENTENCES = [text for pair in sentence_pairs(100) for text in pair]
 SUBWORDS = TOKENIZERS["subword"].learn(SENTENCES, 1000)
@@ -15,7 +15,7 @@ SUBWORDS = TOKENIZERS["subword"].learn(SENTENCES, 1000)
 @given(st.text())
 @settings(derandomize=True, deadline=None, max_examples=300)
 def test_any_text_comes_back_from_subwords(text):
-    text = tidy(text.replace("▁", ""))
+    text = normalise(text.replace("▁", ""))
     (tokens,) = SUBWORDS.encode([text])
     assert UNKNOWN not in tokens
     assert SUBWORDS.decode(tokens) == text
@@ -29,7 +29,7 @@ def test_taught_text_comes_back_as_it_was(kind):
 
 
 def test_tidy_text_is_one_composed_line():
-    assert tidy(" cafe\u0301\r\n\tau \u2028 lait ") == "café au lait"
+    assert normalise(" cafe\u0301\r\n\tau \u2028 lait ") == "café au lait"
 
 
 def test_a_word_vocabulary_keeps_the_commonest():

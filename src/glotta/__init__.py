@@ -12,24 +12,24 @@ if TYPE_CHECKING:
     from glotta.errors import ModelError as ModelError
     from glotta.errors import OptionError as OptionError
     from glotta.evaluation.api import evaluate as evaluate
-    from glotta.models.chatbot import Chatbot as Chatbot
+    from glotta.models.chatbot.model import Chatbot as Chatbot
+    from glotta.models.classifier.identify import identify as identify
     from glotta.models.classifier.model import Classifier as Classifier
     from glotta.models.classifier.results import Prediction as Prediction
     from glotta.models.classifier.results import Predictions as Predictions
-    from glotta.models.ensemble import Ensemble as Ensemble
-    from glotta.models.identify import identify as identify
-    from glotta.models.language_model import LanguageModel as LanguageModel
-    from glotta.models.language_model import Suggestion as Suggestion
+    from glotta.models.language_model.model import LanguageModel as LanguageModel
+    from glotta.models.language_model.model import Suggestion as Suggestion
     from glotta.models.loading import load as load
     from glotta.models.rescoring import rescore as rescore
-    from glotta.models.seq2seq import Hypothesis as Hypothesis
-    from glotta.models.translator import Translator as Translator
+    from glotta.models.translator.ensemble import Ensemble as Ensemble
+    from glotta.models.translator.model import Translator as Translator
+    from glotta.nn.device import on_device as on_device
+    from glotta.search.protocol import Hypothesis as Hypothesis
     from glotta.server.api import serve as serve
     from glotta.training.api import train_chatbot as train_chatbot
     from glotta.training.api import train_lm as train_lm
     from glotta.training.api import train_translator as train_translator
     from glotta.training.classifier.api import train_classifier as train_classifier
-    from glotta.training.device import on_device as on_device
 
 # Public names are imported on first use, so that a command pays only for what it needs.
 _HOMES = {
@@ -41,19 +41,19 @@ _HOMES = {
     "serve": "server.api",
     "load": "models.loading",
     "evaluate": "evaluation.api",
-    "Chatbot": "models.chatbot",
+    "Chatbot": "models.chatbot.model",
     "Classifier": "models.classifier.model",
     "Prediction": "models.classifier.results",
     "Predictions": "models.classifier.results",
-    "identify": "models.identify",
+    "identify": "models.classifier.identify",
     "train_classifier": "training.classifier.api",
-    "Ensemble": "models.ensemble",
-    "LanguageModel": "models.language_model",
-    "Suggestion": "models.language_model",
+    "Ensemble": "models.translator.ensemble",
+    "LanguageModel": "models.language_model.model",
+    "Suggestion": "models.language_model.model",
     "rescore": "models.rescoring",
-    "Hypothesis": "models.seq2seq",
-    "Translator": "models.translator",
-    "on_device": "training.device",
+    "Hypothesis": "search.protocol",
+    "Translator": "models.translator.model",
+    "on_device": "nn.device",
     "train_chatbot": "training.api",
     "train_lm": "training.api",
     "train_translator": "training.api",

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from glotta.errors import DataError, MissingExtraError
-from glotta.text.compiled import Array
+from glotta.kernels import Array
 from glotta.training.classifier.api import train_classifier
 
 try:

@@ -16,8 +16,8 @@ from glotta.data.columns import Columns, Row
 from glotta.data.entries import PAIR, Entries
 from glotta.data.formats import suffix_of
 from glotta.errors import ModelError, OptionError, listed
+from glotta.files import StrPath
 from glotta.models.base import Model
-from glotta.models.file import StrPath
 from glotta.models.loading import load_as
 from glotta.text.display import printable
 

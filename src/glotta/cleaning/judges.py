@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glotta.cleaning.rules import Flags, Sides
-from glotta.models.language_model import LanguageModel
-from glotta.models.translator import Translator
+from glotta.models.language_model.model import LanguageModel
+from glotta.models.translator.model import Translator
 
 Doubles = NDArray[np.float64]
 

@@ -15,7 +15,7 @@ from xopen import xopen
 
 from glotta.data.formats import suffix_of
 from glotta.errors import OptionError
-from glotta.models.file import StrPath, check_writable, replacing
+from glotta.files import StrPath, check_writable, replacing
 from glotta.text.display import printable
 from glotta.text.tokenizers import BREAKS
 

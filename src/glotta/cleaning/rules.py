@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from glotta.models.identify import identifier
+from glotta.models.classifier.identify import identifier
 
 Sides = list[list[str]]
 Flags = NDArray[np.bool_]

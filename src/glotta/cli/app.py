@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import glotta
-from glotta.cli import chat, classify, clean, inspect, predict, serve, translate
+from glotta.cli import chat, classify, clean, identify, inspect, predict, serve, translate
 from glotta.cli import train as networks
 from glotta.errors import GlottaError
 from glotta.text.display import printable
@@ -26,7 +26,7 @@ for trainer in (networks.translator, networks.lm, networks.chatbot):
     train.command()(trainer)
 train.command("classifier")(classify.train_classifier)
 for command in (
-    classify.identify,
+    identify.identify,
     classify.classify,
     translate.translate,
     predict.suggest,

@@ -22,7 +22,7 @@ def chat(
     threads: options.Threads = None,
 ) -> None:
     """Talk to a chatbot. Each line is your next turn, and an empty line starts afresh."""
-    from glotta.models.chatbot import CONTEXT_TURNS
+    from glotta.models.chatbot.model import CONTEXT_TURNS
     from glotta.models.loading import load_as
 
     bot = load_as(model, glotta.Chatbot, threads)

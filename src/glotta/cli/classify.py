@@ -1,4 +1,4 @@
-"""The commands `identify`, `classify` and `train classifier`."""
+"""The commands `classify` and `train classifier`."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -19,21 +19,6 @@ _DIGITS = 4
 
 Answer = dict[str, Any]
 Explain = Annotated[bool, Option("--explain", help="Add the words that decided each answer.")]
-
-
-def identify(
-    texts: options.Texts = None,
-    path: options.Input = None,
-    languages: Annotated[str | None, Option(help="Choose among these only, such as en,es.")] = None,
-    top: options.Top = 1,
-    explain: Explain = False,
-    as_json: options.Json = False,
-    model: options.ModelName = "languages",
-    encoding: options.Encoding = "utf-8",
-    threads: options.Threads = None,
-) -> None:
-    """Name the language of each text."""
-    classify(model, texts, path, languages, top, explain, as_json, encoding, threads)
 
 
 def classify(

@@ -13,8 +13,8 @@ from glotta.cli.translate import load_translator
 from glotta.errors import ItemError, ModelError
 
 if TYPE_CHECKING:
-    from glotta.models.language_model import LanguageModel
-    from glotta.models.translator import Translator
+    from glotta.models.language_model.model import LanguageModel
+    from glotta.models.translator.model import Translator
 
 _LINES = 2000
 
@@ -133,13 +133,13 @@ def _score_pairs(model: "Translator", lines: list[str]) -> list[dict[str, Any]]:
 
 
 def _score_lines(lm: "LanguageModel", lines: list[str], by_word: bool) -> list[dict[str, Any]]:
-    from glotta.models.language_model import count_predictions, perplexity_of
-    from glotta.text.tokenizers import tidy
+    from glotta.models.language_model.model import count_predictions, perplexity_of
+    from glotta.text.tokenizers import normalise
 
     details = lm.word_scores(lines) if by_word else []
     totals = [sum(word.log_prob for word in words) for words in details] or lm.score(lines)
     results: list[dict[str, Any]] = [
-        {"log_prob": total, "perplexity": perplexity_of(total, count_predictions(tidy(line)))}
+        {"log_prob": total, "perplexity": perplexity_of(total, count_predictions(normalise(line)))}
         for line, total in zip(lines, totals, strict=True)
     ]
     for result, words in zip(results, details, strict=False):

@@ -14,7 +14,7 @@ from glotta.data import read_lines
 from glotta.errors import MissingExtraError
 
 if TYPE_CHECKING:
-    from glotta.models.translator import Translator
+    from glotta.models.translator.model import Translator
 
 _LINES = 2000
 _FALSE_LINE_ENDS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]|\r(?!\n)")

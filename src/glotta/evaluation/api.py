@@ -8,8 +8,8 @@ from typing import Any
 
 from glotta.data import Data, Records, read_conversations, read_labelled, read_pairs, read_texts
 from glotta.errors import OptionError
+from glotta.files import StrPath
 from glotta.models.base import Model
-from glotta.models.file import StrPath
 from glotta.models.loading import load_as
 from glotta.text.display import printable
 

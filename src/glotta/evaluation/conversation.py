@@ -9,8 +9,8 @@ from typing import Any
 from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
-from glotta.models.chatbot import Chatbot
-from glotta.text.tokenizers import tidy
+from glotta.models.chatbot.model import Chatbot
+from glotta.text.tokenizers import normalise
 
 MOST_TURNS = 2000
 CANDIDATES = 10
@@ -39,7 +39,7 @@ class ConversationScores:
 def ranking_tasks(conversations: Iterable[tuple[str, ...]]) -> list[tuple[Example, list[str]]]:
     """A fixed sample of at most `MOST_TURNS` turns, each with nine wrong replies or fewer."""
     examples = [
-        (turns[:i], tidy(turns[i])) for turns in conversations for i in range(1, len(turns))
+        (turns[:i], normalise(turns[i])) for turns in conversations for i in range(1, len(turns))
     ]
     generator = random.Random(0)
     replies = list(dict.fromkeys(reply for _, reply in examples))

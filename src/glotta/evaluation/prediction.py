@@ -11,9 +11,9 @@ import numpy as np
 
 from glotta.data.records import batched
 from glotta.errors import DataError, require_between
-from glotta.models.language_model import LanguageModel, count_predictions, perplexity_of
+from glotta.models.language_model.model import LanguageModel, count_predictions, perplexity_of
 from glotta.search.words import is_word, is_word_character
-from glotta.text.tokenizers import tidy
+from glotta.text.tokenizers import normalise
 
 TYPED_WORDS = 3000
 _SHOWN = 3
@@ -70,13 +70,13 @@ def evaluate_language_model(
 ) -> PredictionScores:
     """`texts` is read twice. Typing is simulated on evenly spread lines of about `typed_words`."""
     require_between("typed words", typed_words, 1, 10**12)
-    context = model.reader.start
+    context = model.stepper.start
     carried = by_line = 0.0
     lines = predictions = size = unknown = 0
-    for chunk in batched(map(tidy, texts), _CHUNK_LINES):
+    for chunk in batched(map(normalise, texts), _CHUNK_LINES):
         by_line += sum(model.score(chunk))
         for line, tokens in zip(chunk, model.codec.encode_targets(chunk), strict=True):
-            context, log_probs = model.reader.read_and_score(context, tokens)
+            context, log_probs = model.stepper.read_and_score(context, tokens)
             carried += float(log_probs.sum(dtype=np.float64))
             if spelling := model.tokenizer.spelling_log_prob(line):
                 carried += spelling
@@ -89,7 +89,7 @@ def evaluate_language_model(
 
     typing = _Typing()
     stride = math.ceil((predictions - lines) / typed_words)
-    for line in islice(filter(None, map(tidy, texts)), 0, None, stride):
+    for line in islice(filter(None, map(normalise, texts)), 0, None, stride):
         typing.type_line(model, " ".join(line.split(" ")[:typed_words]))
     return PredictionScores(
         perplexity_of(carried, predictions),

@@ -9,8 +9,8 @@ from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
 from glotta.models.seq2seq import BEAM
-from glotta.models.translator import Translator
-from glotta.text.tokenizers import tidy
+from glotta.models.translator.model import Translator
+from glotta.text.tokenizers import normalise
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def evaluate_translator(
     model: Translator, pairs: Iterable[tuple[str, str]], beam: int = BEAM
 ) -> TranslationScores:
     """Exact match counts a source once, as right if the output is any of its references."""
-    sources, references = ([*map(tidy, side)] for side in zip(*pairs, strict=True))
+    sources, references = ([*map(normalise, side)] for side in zip(*pairs, strict=True))
     outputs = model.translate(sources, beam)
     right = {s for s, r, output in zip(sources, references, outputs, strict=True) if r == output}
     bleu, chrf = BLEU(force=True), CHRF()

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any, ClassVar
 
-from glotta.models.file import FORMAT_VERSION, ModelFile, StrPath
+from glotta.files import StrPath
+from glotta.models.file import FORMAT_VERSION, ModelFile
 from glotta.threads import thread_count
 
 _REMEMBERED = 4

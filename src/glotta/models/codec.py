@@ -51,7 +51,7 @@ class Codec:
         return [*(reversed(tokens) if self.reverse_source else tokens), END]
 
     def encode_targets(self, targets: list[str]) -> list[list[int]]:
-        """Tidy texts as the decoder predicts them."""
+        """Normalised texts as the decoder predicts them."""
         return [[*tokens, END] for tokens in self.target.encode(targets)]
 
     def _sides(self) -> dict[str, Tokenizer]:

@@ -2,15 +2,11 @@
 
 import hashlib
 import json
-import os
-import secrets
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, Self
 
 import numpy as np
 import safetensors
@@ -18,10 +14,9 @@ import safetensors.numpy
 from numpy.typing import DTypeLike, NDArray
 
 from glotta.errors import ModelError
+from glotta.files import StrPath, check_writable, write_atomically
 
 FORMAT_VERSION = 1
-
-StrPath = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -98,42 +93,6 @@ class ModelFile:
         return array
 
 
-@contextmanager
-def replacing(path: StrPath) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` in one step, so that no reader sees a part of it."""
-    target = Path(path).resolve()
-    _refuse_special(target, path)
-    partial = _partial_path(target)
-    try:
-        with partial.open("xb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(target)
-    except OSError as error:
-        raise ModelError(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        if partial.exists():
-            partial.unlink()
-
-
-def write_atomically(path: StrPath, content: bytes) -> None:
-    with replacing(path) as file:
-        file.write(content)
-
-
-def check_writable(path: StrPath) -> None:
-    """Refuse, before any work is done, a path that `write_atomically` could not write."""
-    target = Path(path).resolve()
-    probe = _partial_path(target)
-    try:
-        _refuse_special(target, path)
-        probe.touch()
-        probe.unlink(missing_ok=True)
-    except OSError as error:
-        raise ModelError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
-
-
 def check_output(path: StrPath) -> None:
     """Refuse a path that cannot take a model, or that holds a file of another kind."""
     check_writable(path)
@@ -141,23 +100,6 @@ def check_output(path: StrPath) -> None:
     occupied = target.exists() and target.stat().st_size > 0
     if occupied and target.suffix != ".glotta" and not _starts_like_model(target):
         raise ModelError(f"{path} exists and is not a model. Choose another output path.")
-
-
-def _refuse_special(target: Path, shown: StrPath) -> None:
-    if target.exists() and not target.is_file():
-        raise ModelError(f"Cannot write {shown}: it is a folder or a device. Name a file.")
-
-
-def _partial_path(target: Path, tag: str = "") -> Path:
-    name = zlib.crc32(os.fsencode(target.name))
-    return target.with_name(f".glotta-{name:08x}-{tag or secrets.token_hex(4)}.partial")
-
-
-def remove_partials(path: StrPath) -> None:
-    """Remove what killed writers of `path` left. No one else may be writing it."""
-    pattern = _partial_path(Path(path).resolve(), "*")
-    for partial in pattern.parent.glob(pattern.name):
-        partial.unlink(missing_ok=True)
 
 
 def _starts_like_model(path: Path) -> bool:

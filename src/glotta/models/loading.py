@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from glotta.errors import ModelError
+from glotta.files import StrPath
 from glotta.models.base import Model
-from glotta.models.file import ModelFile, StrPath
+from glotta.models.file import ModelFile
 from glotta.threads import thread_count
 
 BUILT_IN = Path(__file__).with_name("builtin")
@@ -15,9 +16,9 @@ BUILT_IN = Path(__file__).with_name("builtin")
 # kind: (module, class, the command that uses it)
 _KINDS = {
     "classifier": ("classifier.model", "Classifier", "classify"),
-    "translator": ("translator", "Translator", "translate"),
-    "language model": ("language_model", "LanguageModel", "suggest"),
-    "chatbot": ("chatbot", "Chatbot", "chat"),
+    "translator": ("translator.model", "Translator", "translate"),
+    "language model": ("language_model.model", "LanguageModel", "suggest"),
+    "chatbot": ("chatbot.model", "Chatbot", "chat"),
 }
 
 M = TypeVar("M", bound=Model)

@@ -11,8 +11,8 @@ from glotta.models.base import Model
 from glotta.models.codec import Codec
 from glotta.models.file import ModelFile
 from glotta.models.runtime.graph import Graph
-from glotta.models.runtime.network import Network
-from glotta.text.tokenizers import UNKNOWN, tidy
+from glotta.models.runtime.network import OnnxNetwork
+from glotta.text.tokenizers import UNKNOWN, normalise
 
 R = TypeVar("R")
 
@@ -30,8 +30,8 @@ class NeuralModel(Model):
         self.allowed = file.array("allowed", np.bool_, len(self.codec.target)).copy()
         self.allowed[UNKNOWN] &= bool(file.settings["architecture"]["plain"])
 
-    def _network(self, graphs: dict[str, Graph]) -> Network:
-        return Network(self.file, graphs, len(self.codec.source), len(self.codec.target))
+    def _network(self, graphs: dict[str, Graph]) -> OnnxNetwork:
+        return OnnxNetwork(self.file, graphs, len(self.codec.source), len(self.codec.target))
 
     def _describe(self) -> dict[str, Any]:
         arrays = self.file.arrays.values()
@@ -70,5 +70,5 @@ def strings(texts: str | Iterable[str]) -> list[str]:
     return items
 
 
-def tidy_all(texts: str | Iterable[str]) -> list[str]:
-    return [tidy(text) for text in strings(texts)]
+def normalise_all(texts: str | Iterable[str]) -> list[str]:
+    return [normalise(text) for text in strings(texts)]

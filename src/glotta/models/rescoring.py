@@ -6,7 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from glotta.errors import DataError, require_between
-from glotta.models.translator import Translator
+from glotta.models.translator.model import Translator
 
 WEIGHT = 0.5  # the even average of Sutskever et al.
 _FORM = "ID ||| TEXT ||| FEATURES ||| SCORE"

@@ -1,7 +1,6 @@
 """Searching and scoring with an encoder-decoder: the base of the translator and the chatbot."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from glotta.models.file import ModelFile
 from glotta.models.neural import NeuralModel
 from glotta.search.beam import Found, beam_search
 from glotta.search.forced import total_log_probs
-from glotta.search.mirror import both_ways, mirrored, reranked
-from glotta.search.protocol import Decoding
+from glotta.search.protocol import Decoding, Hypothesis
+from glotta.search.right_to_left import both_ways, reranked, reversed_all
 
 BEAM = 5
 BATCH_SIZE = 32
@@ -23,14 +22,6 @@ _MAX_TOKEN_CHARACTERS = 64
 _TOO_LONG = f"is longer than {MAX_TOKENS:,} tokens. Split it into sentences."
 
 Start = Callable[[Sequence[Sequence[int]]], Decoding]
-
-
-class Hypothesis(NamedTuple):
-    """An output, its natural-log probability, and the score that ranks it: that for each token."""
-
-    text: str
-    log_prob: float
-    score: float
 
 
 def within_limit(
@@ -55,14 +46,14 @@ class Seq2Seq(NeuralModel):
         if not (self._slope >= 1 and self._slack >= 0 and self.allowed[1:].any()):
             raise ModelError("it can put out nothing")
         graphs = file.settings["graphs"]
-        self._mirror = self._network(graphs["mirror"]) if "mirror" in graphs else None
+        self._right_to_left = self._network(graphs["mirror"]) if "mirror" in graphs else None
 
     def _start(self, sources: Sequence[Sequence[int]]) -> Decoding:
         return self.network.start(sources)
 
-    def _start_mirror(self, sources: Sequence[Sequence[int]]) -> Decoding | None:
+    def _start_right_to_left(self, sources: Sequence[Sequence[int]]) -> Decoding | None:
         """The networks that read from right to left, if there are any."""
-        return self._mirror.start(mirrored(sources)) if self._mirror else None
+        return self._right_to_left.start(reversed_all(sources)) if self._right_to_left else None
 
     def _search(
         self, start: Start, sources: list[list[int]], beam: int, wanted: int, batch_size: int
@@ -73,7 +64,7 @@ class Seq2Seq(NeuralModel):
         def search(batch: list[int]) -> list[list[Found]]:
             chosen = [sources[index] for index in batch]
             limits = [min(self._slope * len(s) + self._slack, _MAX_OUTPUT_TOKENS) for s in chosen]
-            mirror = self._start_mirror(chosen)
+            mirror = self._start_right_to_left(chosen)
             kept = beam if mirror else wanted
             found = beam_search(start(chosen), np.array(limits, np.int64), self.allowed, beam, kept)
             return [best[:wanted] for best in reranked(mirror, found)] if mirror else found
@@ -82,13 +73,13 @@ class Seq2Seq(NeuralModel):
         return [*map(self._hypotheses, self._in_batches([*map(len, sources)], size, search))]
 
     def _log_probs(self, sources: list[list[int]], targets: list[str]) -> list[float]:
-        """The log-probability of each tidy target, given its source."""
+        """The log-probability of each normalised target, given its source."""
         encoded = within_limit(self.codec.encode_targets, targets)
 
         def score(batch: list[int]) -> list[float]:
             chosen, outputs = [sources[i] for i in batch], [encoded[i] for i in batch]
             forward = total_log_probs(self._start(chosen), outputs)
-            mirror = self._start_mirror(chosen)
+            mirror = self._start_right_to_left(chosen)
             return both_ways(mirror, outputs, forward) if mirror else forward
 
         lengths = [max(len(s), len(t)) for s, t in zip(sources, encoded, strict=True)]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from glotta.kernels import inner, kernel
 from glotta.search.protocol import Decoding, Floats, Ints
-from glotta.text.compiled import inner, kernel
 from glotta.text.tokenizers import END
 
 Doubles = NDArray[np.float64]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glotta.search.protocol import Decoding, Floats, Ints, Reader
+from glotta.search.protocol import Decoding, Floats, Ints, Stepper
 from glotta.text.tokenizers import END
 
 
@@ -16,12 +16,22 @@ class Fusion:
     """
 
     def __init__(
-        self, decoding: Decoding, count: int, pieces: Sequence[bytes], reader: Reader, weight: float
+        self,
+        decoding: Decoding,
+        count: int,
+        pieces: Sequence[bytes],
+        stepper: Stepper,
+        weight: float,
     ) -> None:
-        self._decoding, self._pieces, self._reader, self._weight = decoding, pieces, reader, weight
+        self._decoding, self._pieces, self._stepper, self._weight = (
+            decoding,
+            pieces,
+            stepper,
+            weight,
+        )
         # For each row: the word so far, the contexts before and after it, and what it has cost.
         self._words = [b""] * count
-        self._before = np.repeat(reader.start, count, axis=0)
+        self._before = np.repeat(stepper.start, count, axis=0)
         self._after = self._before.copy()
         self._charged = np.zeros(count, np.float32)
 
@@ -32,10 +42,10 @@ class Fusion:
                 self._words[row], self._before[row], self._charged[row] = b"", self._after[row], 0
             self._words[row] += piece
         words = [self._words[row].decode(errors="ignore") for row in rows]
-        after, cost = self._reader.extend(self._before[rows], words)
+        after, cost = self._stepper.extend(self._before[rows], words)
         log_probs = self._decoding.advance(tokens, rows)
         log_probs += self._weight * (cost - self._charged[rows])[:, None]
-        log_probs[:, END] += self._weight * self._reader.log_probs(after)[:, END]
+        log_probs[:, END] += self._weight * self._stepper.log_probs(after)[:, END]
         self._after[rows], self._charged[rows] = after, cost
         return log_probs
 

@@ -4,13 +4,21 @@ Axes: B texts, K hypotheses for each, V vocabulary. A row is a place in the flat
 """
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
+
+
+class Hypothesis(NamedTuple):
+    """An output, its natural-log probability, and the score that ranks it: that for each token."""
+
+    text: str
+    log_prob: float
+    score: float
 
 
 class Decoding(Protocol):
@@ -23,7 +31,7 @@ class Decoding(Protocol):
         """Keep these texts (None: all), whose new hypotheses continue the rows `parents` (B, K)."""
 
 
-class Reader(Protocol):
+class Stepper(Protocol):
     """A language model whose state after a text, its context, is a row of an array."""
 
     start: Floats  # one row: the beginning of a line

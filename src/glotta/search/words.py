@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from glotta.search.protocol import Floats, Reader
+from glotta.search.protocol import Floats, Stepper
 from glotta.text.tokenizers import END
 
 JOINERS = "'’-"  # punctuation that can stand inside a word
@@ -47,7 +47,7 @@ class WordSearch:
         self._opens = np.array([text.isspace() or is_word(text) or "�" in text for text in texts])
 
     def best(
-        self, reader: Reader, context: Floats, typed: bytes, top: int
+        self, stepper: Stepper, context: Floats, typed: bytes, top: int
     ) -> list[tuple[str, float]]:
         """The `top` words that extend `typed`, each with its probability given that start."""
         words: Counter[bytes] = Counter()
@@ -57,7 +57,7 @@ class WordSearch:
         for _ in range(len(typed) + _MOST_TOKENS):
             short: list[Path] = []
             long: list[Path] = []
-            probabilities = np.exp(reader.log_probs(context))
+            probabilities = np.exp(stepper.log_probs(context))
             for row, (chance, spelling, _, _) in enumerate(paths):
                 following, rest = probabilities[row], typed[len(spelling) :]
                 if rest or not spelling:
@@ -82,7 +82,7 @@ class WordSearch:
             if not paths:
                 break
             _, _, rows, last = zip(*paths, strict=True)
-            context = reader.feed(context[list(rows)], np.array(last))
+            context = stepper.feed(context[list(rows)], np.array(last))
         given = covered if typed.strip() else 1.0
         return [
             (unicodedata.normalize("NFC", word.decode()).strip(), min(1.0, chance / given))

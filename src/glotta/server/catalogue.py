@@ -5,12 +5,12 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from glotta.errors import OptionError
+from glotta.files import StrPath
 from glotta.models.base import Model
 from glotta.models.classifier.model import Classifier
-from glotta.models.file import StrPath
-from glotta.models.language_model import LanguageModel
+from glotta.models.language_model.model import LanguageModel
 from glotta.models.loading import built_in_names, load_as
-from glotta.models.translator import Translator
+from glotta.models.translator.model import Translator
 from glotta.server.limits import Refusal
 
 M = TypeVar("M", bound=Model)

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
-from glotta.models.chatbot import Chatbot
+from glotta.models.chatbot.model import Chatbot
 from glotta.models.classifier.model import Classifier
-from glotta.models.language_model import (
+from glotta.models.language_model.model import (
     MAX_TOKENS,
     TEMPERATURE,
     TOP,
@@ -17,13 +17,13 @@ from glotta.models.language_model import (
     count_predictions,
     perplexity_of,
 )
-from glotta.models.translator import Translator
+from glotta.models.translator.model import Translator
 from glotta.server import limits
 from glotta.server.batching import Batcher
 from glotta.server.catalogue import Catalogue, M, best_labels
 from glotta.server.guard import Access
 from glotta.server.limits import Refusal, listed
-from glotta.text.tokenizers import tidy
+from glotta.text.tokenizers import normalise
 
 Top = Annotated[int, Field(ge=1, le=limits.TOP)]
 
@@ -68,12 +68,12 @@ class Attend(Query):
     target: str
 
 
-class Prediction(BaseModel):
+class PredictionBody(BaseModel):
     label: str
     probability: float
 
 
-class Suggestion(BaseModel):
+class SuggestionBody(BaseModel):
     word: str
     probability: float
 
@@ -87,7 +87,7 @@ class Text(BaseModel):
     text: str
 
 
-class Attention(BaseModel):
+class AttentionBody(BaseModel):
     source: list[str]
     target: list[str]
     weights: list[list[float]]
@@ -109,22 +109,22 @@ class Endpoints:
 
     async def classify(
         self, request: Request, query: Classify
-    ) -> list[Prediction] | list[list[Prediction]]:
+    ) -> list[PredictionBody] | list[list[PredictionBody]]:
         """The best labels for a text."""
         model, texts = self._model(request, query, Classifier), listed(query.text)
         cost = sum(map(len, texts)) // 100 + len(texts)
         found = await self._batcher.run(best_labels, texts, model, query.top, cost=cost)
-        answers = [[Prediction(**each._asdict()) for each in own] for own in found]
+        answers = [[PredictionBody(**each._asdict()) for each in own] for own in found]
         return answers[0] if isinstance(query.text, str) else answers
 
     async def suggest(
         self, request: Request, query: Suggest
-    ) -> list[Suggestion] | list[list[Suggestion]]:
+    ) -> list[SuggestionBody] | list[list[SuggestionBody]]:
         """The next word after a final space, or else the rest of the last word."""
         model = self._model(request, query, LanguageModel)
         texts = listed(query.text, limits.PROMPT_CHARACTERS)
         found = await self._batcher.run(model.suggest, texts, query.top)
-        answers = [[Suggestion(**each._asdict()) for each in own] for own in found]
+        answers = [[SuggestionBody(**each._asdict()) for each in own] for own in found]
         return answers[0] if isinstance(query.text, str) else answers
 
     async def score(self, request: Request, query: Score) -> Scored | list[Scored]:
@@ -139,7 +139,9 @@ class Endpoints:
             pairs, cost = [*zip(sources, texts, strict=True)], sum(map(len, sources + texts)) // 4
             found = await self._batcher.run(_score_pairs, pairs, model, cost=cost + len(pairs))
         answers = [
-            Scored(log_prob=total, perplexity=perplexity_of(total, count_predictions(tidy(text))))
+            Scored(
+                log_prob=total, perplexity=perplexity_of(total, count_predictions(normalise(text)))
+            )
             for text, total in zip(texts, found, strict=True)
         ]
         return answers[0] if isinstance(query.text, str) else answers
@@ -159,12 +161,12 @@ class Endpoints:
         (reply,) = await self._batcher.run(model.reply, [turns], cost=500)
         return Text(text=reply)
 
-    async def attention(self, request: Request, query: Attend) -> Attention:
+    async def attention(self, request: Request, query: Attend) -> AttentionBody:
         """Where in the source a translator looks for each token of a target."""
         model = self._model(request, query, Translator)
         pair = listed([query.source, query.target], limits.MAPPED_CHARACTERS)
         source, target, weights = await self._alone(lambda: model.attention(*pair), 200)
-        return Attention(
+        return AttentionBody(
             source=source, target=target, weights=weights.astype(float).round(3).tolist()
         )
 

@@ -9,8 +9,9 @@ from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request, Response
 
-from glotta.models.seq2seq import BEAM, Hypothesis
-from glotta.models.translator import Translator
+from glotta.models.seq2seq import BEAM
+from glotta.models.translator.model import Translator
+from glotta.search.protocol import Hypothesis
 from glotta.server import limits
 from glotta.server.batching import Batcher
 from glotta.server.catalogue import Catalogue, best_labels

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glotta.errors import DataError
-from glotta.text.compiled import Array, inner, int64, kernel, uint32, uint64
+from glotta.kernels import Array, inner, int64, kernel, uint32, uint64
 from glotta.text.folding import (
     ACCENT,
     CODE_POINTS,

@@ -15,7 +15,7 @@ from functools import cache
 
 import numpy as np
 
-from glotta.text.compiled import Array
+from glotta.kernels import Array
 
 CODE_POINTS = 0x110000
 MAX_PARTS = 4  # a ligature has one entry for each letter, CODE_POINTS apart

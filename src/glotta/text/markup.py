@@ -1,6 +1,6 @@
 """Blanking the parts of a text that belong to no language: tags, entities and addresses."""
 
-from glotta.text.compiled import Array, inner
+from glotta.kernels import Array, inner
 
 _LONGEST_TAG = 2000
 _LONGEST_ENTITY = 10

@@ -30,7 +30,7 @@ _INVISIBLE = re.compile(
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
-def tidy(text: str) -> str:
+def normalise(text: str) -> str:
     """The form in which networks see text: NFC, on one line, with single spaces."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _valid(text))
@@ -40,10 +40,10 @@ def tidy(text: str) -> str:
 
 
 def visible(text: str) -> str:
-    """A tidy text as a reader sees it: with one kind of space, and no controls or colour codes."""
+    """A normalised text as a reader sees it: one kind of space, no controls or colour codes."""
     if text.isprintable():
         return text
-    return tidy(" ".join(without_controls(text).split()))
+    return normalise(" ".join(without_controls(text).split()))
 
 
 def without_controls(text: str) -> str:
@@ -58,7 +58,7 @@ def _valid(text: str) -> str:
 
 
 class Tokenizer(ABC):
-    """A vocabulary. Texts given to it are already tidy."""
+    """A vocabulary. Texts given to it are already normalised."""
 
     kind: ClassVar[str]
 
@@ -85,7 +85,7 @@ class Tokenizer(ABC):
     def decode(self, tokens: Iterable[int]) -> str:
         """The text of some tokens. Stray bytes that form no character are left out."""
         pieces = self.pieces
-        return tidy(b"".join([pieces[token] for token in tokens]).decode(errors="ignore"))
+        return normalise(b"".join([pieces[token] for token in tokens]).decode(errors="ignore"))
 
     def unknown(self, text: str) -> list[str]:
         """The parts of `text` that become the unknown token."""

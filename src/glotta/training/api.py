@@ -8,16 +8,17 @@ from typing import Any, Unpack, cast
 
 from glotta.data import Data, Records, read_conversations, read_pairs, read_texts
 from glotta.errors import DataError, MissingExtraError, OptionError
-from glotta.models.chatbot import Chatbot
-from glotta.models.file import StrPath, check_output
-from glotta.models.language_model import LanguageModel
+from glotta.files import StrPath
+from glotta.models.chatbot.model import Chatbot
+from glotta.models.file import check_output
+from glotta.models.language_model.model import LanguageModel
 from glotta.models.loading import load_as
 from glotta.models.neural import NeuralModel
-from glotta.models.translator import Translator
+from glotta.models.translator.model import Translator
 from glotta.training.budget import Budget
+from glotta.training.data.statistics import Record, gather_statistics
 from glotta.training.options import Keywords, Options
 from glotta.training.progress import Progress
-from glotta.training.survey import Record, survey
 from glotta.training.tasks import ChatbotTask, LanguageModelTask, Task
 
 
@@ -89,14 +90,14 @@ def _train(
         check_output(options.output)
     base = None if options.start_from is None else load_as(options.start_from, task.model)
     with Progress(options.quiet or not leads) as progress:
-        found = survey(_AsTuples(records))
+        found = gather_statistics(_AsTuples(records))
         progress.say(*records.report.lines())
         if not found.lowest_keys:
             raise DataError("The data holds only empty lines.")
         valid_records: Iterable[Record] | None = None
         if valid is not None:
             valid_records = _AsTuples(valid)
-            survey(valid_records)
+            gather_statistics(valid_records)
             progress.say("For validation:", *valid.report.lines())
 
         from glotta.training.run import Run

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import torch
 
-from glotta.training.batches import PADDING, Batch
-from glotta.training.network import Network
+from glotta.nn.batch import PADDING, Batch
+from glotta.nn.network import Network
 
 _LEAST, _MOST = 0.75, 1.1
 

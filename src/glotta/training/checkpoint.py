@@ -9,7 +9,8 @@ import torch
 from filelock import FileLock, Timeout
 
 from glotta.errors import DataError, ModelError
-from glotta.models.file import ModelFile, StrPath, remove_partials
+from glotta.files import StrPath, remove_partials
+from glotta.models.file import ModelFile
 from glotta.training.loop import Loop
 
 _KIND = "checkpoint"

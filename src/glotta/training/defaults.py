@@ -8,10 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from glotta.models.architecture import Architecture
 from glotta.models.codec import Codec
-from glotta.training.architecture import Architecture
 from glotta.training.budget import Budget
-from glotta.training.corpus import Corpus
+from glotta.training.data.corpus import Corpus
 from glotta.training.options import Options
 from glotta.training.recipe import Rates, Recipe
 
@@ -77,7 +77,7 @@ _TOKEN_OVERHEAD = 400_000  # what a token costs beside its products, in weights
 
 
 @dataclass(frozen=True)
-class Situation:
+class RecipeInputs:
     """All that the rules may look at."""
 
     codec: Codec
@@ -117,39 +117,39 @@ def subword_count(characters: float) -> int:
     return 500 * round(_within(3.0 * math.sqrt(characters), 1000, 12_000) / 500)
 
 
-def translator_recipe(situation: Situation) -> Recipe:
-    if situation.options.preset or (situation.base and situation.base.plain):
-        return _paper_recipe(situation)
-    symbols = len(situation.codec.target) < 1000 and situation.codec.target.kind != "subword"
-    recipe = _recipe(situation, _SYMBOLS if symbols else _SENTENCES)
+def translator_recipe(inputs: RecipeInputs) -> Recipe:
+    if inputs.options.preset or (inputs.base and inputs.base.plain):
+        return _paper_recipe(inputs)
+    symbols = len(inputs.codec.target) < 1000 and inputs.codec.target.kind != "subword"
+    recipe = _recipe(inputs, _SYMBOLS if symbols else _SENTENCES)
     shape = recipe.architecture
-    if not situation.base:
-        shape = replace(shape, copies=situation.codec.shared and shape.attention)
-    smoothing = 0.0 if situation.tiny else 0.1
-    guidance = _GUIDANCE if symbols and not situation.codec.reverse_source else 0.0
-    if symbols and not (situation.tiny or situation.base):
+    if not inputs.base:
+        shape = replace(shape, copies=inputs.codec.shared and shape.attention)
+    smoothing = 0.0 if inputs.tiny else 0.1
+    guidance = _GUIDANCE if symbols and not inputs.codec.reverse_source else 0.0
+    if symbols and not (inputs.tiny or inputs.base):
         # A few hundred short words cannot show a slow gain, so their verdict waits.
-        least = min(_PATIENT_EPOCHS, _PATIENT_TOKENS / situation.tokens)
+        least = min(_PATIENT_EPOCHS, _PATIENT_TOKENS / inputs.tokens)
         recipe = replace(recipe, least_epochs=least)
     return replace(recipe, architecture=shape, label_smoothing=smoothing, guidance=guidance)
 
 
-def chatbot_recipe(situation: Situation) -> Recipe:
-    return replace(_recipe(situation, _SENTENCES), blank_share=0.1)
+def chatbot_recipe(inputs: RecipeInputs) -> Recipe:
+    return replace(_recipe(inputs, _SENTENCES), blank_share=0.1)
 
 
-def language_model_recipe(situation: Situation) -> Recipe:
-    recipe = _recipe(situation, _RUNNING_TEXT)
+def language_model_recipe(inputs: RecipeInputs) -> Recipe:
+    recipe = _recipe(inputs, _RUNNING_TEXT)
     return replace(recipe, dropout=Rates(recipe.dropout.units, recipe.dropout.units))
 
 
-def _shape(situation: Situation, family: _Family) -> Architecture:
+def _shape(inputs: RecipeInputs, family: _Family) -> Architecture:
     """The largest size that both the budget and the data can fill, then the user's choices."""
-    codec, options = situation.codec, situation.options
+    codec, options = inputs.codec, inputs.options
     vocabularies = len(codec.target), 0 if codec.shared else len(codec.source)
-    if situation.base:
+    if inputs.base:
         target, source = vocabularies
-        return replace(situation.base, target_vocabulary=target, source_vocabulary=source)
+        return replace(inputs.base, target_vocabulary=target, source_vocabulary=source)
 
     def sized(width: int, encoder_depth: int, depth: int) -> Architecture:
         width = options.width or width
@@ -163,21 +163,21 @@ def _shape(situation: Situation, family: _Family) -> Architecture:
     def filled(size: tuple[int, int, int]) -> bool:
         shape = replace(sized(*size), attention=size[1] > 0)
         weights = _layer_weights(shape)
-        enough_time = situation.tokens_read(shape) >= family.reads_a_weight * weights
+        enough_time = inputs.tokens_read(shape) >= family.reads_a_weight * weights
         return enough_time and weights <= most_weights
 
-    most_weights: float = _MOST_WEIGHTS_A_TOKEN * situation.tokens
+    most_weights: float = _MOST_WEIGHTS_A_TOKEN * inputs.tokens
     if family.committees:  # each stays small, so that the time suffices for several
-        most_weights = min(most_weights, _MEMBER_WEIGHTS * math.sqrt(situation.tokens))
+        most_weights = min(most_weights, _MEMBER_WEIGHTS * math.sqrt(inputs.tokens))
     shape = sized(*next(filter(filled, reversed(family.sizes)), family.sizes[0]))
-    return _committee(situation, shape) if family.committees and not situation.tiny else shape
+    return _committee(inputs, shape) if family.committees and not inputs.tiny else shape
 
 
-def _committee(situation: Situation, shape: Architecture) -> Architecture:
+def _committee(inputs: RecipeInputs, shape: Architecture) -> Architecture:
     """A network and its mirror, or two of each where a time is given that they can fill."""
-    for members in (4, 2) if situation.budget.seconds else (2,):
+    for members in (4, 2) if inputs.budget.seconds else (2,):
         committee = replace(shape, members=members, mirrored=members // 2)
-        if situation.tokens_read(committee) >= _MEMBER_EPOCHS[members] * situation.tokens:
+        if inputs.tokens_read(committee) >= _MEMBER_EPOCHS[members] * inputs.tokens:
             return committee
     return shape
 
@@ -188,55 +188,55 @@ def _layer_weights(shape: Architecture) -> int:
     return width * (shape.depth * decoder + shape.encoder_depth * 6 * width)
 
 
-def _recipe(situation: Situation, family: _Family) -> Recipe:
-    shape, tokens, options = _shape(situation, family), situation.tokens, situation.options
-    read = situation.tokens_read(shape)
-    batches = situation.hardware.batch_range(shape.width, shape.depth + shape.encoder_depth)
+def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
+    shape, tokens, options = _shape(inputs, family), inputs.tokens, inputs.options
+    read = inputs.tokens_read(shape)
+    batches = inputs.hardware.batch_range(shape.width, shape.depth + shape.encoder_depth)
     batch = _within(_NOMINAL_BATCH * (read / 1.5e6) ** 0.33, *batches)
     batch = 64 * round(_within(tokens / 16, 256, batch) / 64)
     steps, epochs = read / min(batch, tokens), read / tokens
     # A network memorises more with each epoch, and with more weights for each token.
     memorising = math.log(epochs / 1.5) * (2 * _layer_weights(shape) / tokens) ** 0.15
-    most_dropout = 0.1 if situation.tiny else family.most_dropout
+    most_dropout = 0.1 if inputs.tiny else family.most_dropout
     dropout = _within(family.dropout_growth * memorising, 0.0, most_dropout)
     rate = options.learning_rate or family.learning_rate * (128 / max(128, shape.width)) ** 0.5
-    if situation.base and not (options.fresh_weights or options.learning_rate):
+    if inputs.base and not (options.fresh_weights or options.learning_rate):
         rate /= 3
     decay = _within(epochs, 2, family.most_forgettings) / (rate * steps)
-    valid_tokens = round(min(len(situation.valid.targets.tokens), max(8000, read / 100)))
+    valid_tokens = round(min(len(inputs.valid.targets.tokens), max(8000, read / 100)))
     sampled = max(384, 2 * shape.width)
     # Validation takes a few hundredths of the time, and more where it decides when all is learnt.
     interval = 5 * valid_tokens / batch
-    if not situation.tiny:
+    if not inputs.tiny:
         interval = max(4 * interval, min(steps / 25, 2000))
     return Recipe(
         shape,
         batch,
         rate,
-        weight_decay=0.0 if situation.tiny else min(family.most_decay, decay),
+        weight_decay=0.0 if inputs.tiny else min(family.most_decay, decay),
         dropout=Rates(dropout if options.dropout is None else options.dropout),
-        warm_up_steps=10 if situation.tiny else 40,
+        warm_up_steps=10 if inputs.tiny else 40,
         sampled_tokens=sampled if shape.target_vocabulary > 5 * sampled else 0,
         validate_every=round(max(25, interval)),
         valid_tokens=valid_tokens,
-        most_epochs=None if situation.tiny else _MOST_EPOCHS,
+        most_epochs=None if inputs.tiny else _MOST_EPOCHS,
     )
 
 
-def _paper_recipe(situation: Situation) -> Recipe:
+def _paper_recipe(inputs: RecipeInputs) -> Recipe:
     """Sutskever et al.: four layers of 1,000 cells, 128 pairs a batch, and SGD at 0.7."""
-    options, codec = situation.options, situation.codec
+    options, codec = inputs.options, inputs.codec
     depth = options.depth or 4
     shape = Architecture(
         len(codec.target), len(codec.source), 1000, depth, depth, bidirectional=False, plain=True
     )
     shape = replace(shape, **options.given("width", "cell", "bidirectional", "attention"))
-    if situation.base:
-        shape = _shape(situation, _SENTENCES)
-    pairs = len(situation.train.targets)
+    if inputs.base:
+        shape = _shape(inputs, _SENTENCES)
+    pairs = len(inputs.train.targets)
     return Recipe(
         shape,
-        round(128 * situation.tokens / pairs),
+        round(128 * inputs.tokens / pairs),
         options.learning_rate or 0.7,
         optimizer="sgd",
         dropout=Rates(options.dropout or 0.0),

@@ -12,7 +12,7 @@ from typing import Self, TypeVar
 
 import torch
 
-from glotta.errors import OptionError
+from glotta.nn.device import choose_device
 from glotta.threads import thread_count
 
 T = TypeVar("T")
@@ -30,13 +30,9 @@ class Hardware:
 
     @classmethod
     def choose(cls, device: str, threads: int | None) -> Self:
-        if device not in ("auto", "cpu", "cuda"):
-            raise OptionError(f"device must be auto, cpu or cuda, not {device!r}.")
-        if device != "cpu" and torch.cuda.is_available():
+        if choose_device(device) == "cuda":
             half = torch.cuda.is_bf16_supported(including_emulation=False)
             return cls("cuda", torch.bfloat16 if half else torch.float32, 1)
-        if device == "cuda":
-            raise OptionError("torch finds no CUDA device here. Use --device cpu.")
         own_cores = max(1, thread_count() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
         half = (
             torch.cpu._is_avx512_bf16_supported() and torch.ops.mkldnn._is_mkldnn_bf16_supported()

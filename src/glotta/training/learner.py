@@ -11,16 +11,16 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding, linear
 
+from glotta.nn.batch import PADDING, Batch
+from glotta.nn.dropout import Dropout
+from glotta.nn.network import Network, positions_of
 from glotta.search.protocol import Ints
 from glotta.text.tokenizers import END
-from glotta.training.batches import PADDING, Batch
 from glotta.training.cluster import Cluster
-from glotta.training.guidance import guide
+from glotta.training.guided_attention import guide
 from glotta.training.hardware import Workers, shares
 from glotta.training.loss import Candidates, Sampler, cross_entropy
-from glotta.training.network import Network, positions_of
-from glotta.training.noise import Noise
-from glotta.training.optimizer import Optimizer
+from glotta.training.optim.optimizer import Optimizer
 from glotta.training.recipe import Recipe
 
 
@@ -52,7 +52,7 @@ class Learner:
     def learn(self, batch: Batch, rate: float, seed: int, step: int) -> Tensor:
         """Take a step. Return the batch's loss for each token, or NaN if the step failed."""
         generator = np.random.default_rng([seed, 1, step])
-        noise_seed = int(generator.integers(2**31))
+        dropout_seed = int(generator.integers(2**31))
         certain = batch.sources if self._recipe.architecture.copies else None
         candidates = (
             self._sampler.draw(batch.targets, generator, certain) if self._sampler else None
@@ -66,7 +66,7 @@ class Learner:
         parts = parts[cluster.rank :: cluster.size]
         # A process that is left without rows still takes part, with one that counts for nothing.
         own = batch if parts else replace(batch, targets=np.full_like(batch.targets, PADDING))
-        work = partial(self._gradient, own, candidates, noise_seed)
+        work = partial(self._gradient, own, candidates, dropout_seed)
         jobs = list(product(teams, parts or [slice(0, 1)]))
         losses, gradients, states = zip(*self._workers.map(work, jobs), strict=True)
         # Sutskever et al. average over sequences, and everyone since over tokens.
@@ -82,7 +82,7 @@ class Learner:
 
     @torch.no_grad()
     def validate(self, batches: Iterable[Batch]) -> Validation:
-        """Measure the network with the full softmax and no noise."""
+        """Measure the network with the full softmax and no dropout."""
         state = None
         loss = errors = tokens = 0.0
         for batch in batches:
@@ -128,12 +128,14 @@ class Learner:
             all_logits, slopes = [], []
             for index in team:
                 member = self._network.members[index]
-                own = batch.mirrored() if index >= shape.members - shape.mirrored else batch
-                noise = Noise(rates, seed + index, rows, len(own.inputs), self._device)
-                state, memory = member.start(own, rows, noise)
+                own = batch.right_to_left() if index >= shape.members - shape.mirrored else batch
+                dropout = Dropout(
+                    rates.units, rates.weights, seed + index, rows, len(own.inputs), self._device
+                )
+                state, memory = member.start(own, rows, dropout)
                 _carry(state, own, rows, self.state)
                 inputs, targets = self._tensor(own.inputs[rows]), own.targets[rows].ravel()
-                hidden, state, attention = member.read(inputs, state, memory, noise)
+                hidden, state, attention = member.read(inputs, state, memory, dropout)
                 guide(attention, own, rows, self._recipe.guidance)
                 logits, loss, slope = self._loss(member, hidden.flatten(0, 1), targets, candidates)
                 all_logits.append(logits)

@@ -13,14 +13,15 @@ import torch
 from torch import Tensor
 
 from glotta.errors import OptionError
-from glotta.training.batches import Batch, pair_batches, stream_batches
+from glotta.nn.batch import Batch
 from glotta.training.cluster import Cluster
+from glotta.training.data.batches import pair_batches, stream_batches
+from glotta.training.data.preparation import Prepared
 from glotta.training.hardware import release_free_memory
 from glotta.training.learner import Learner
+from glotta.training.optim.schedule import Schedule, TrainingState
 from glotta.training.plan import Plan
-from glotta.training.preparation import Prepared
 from glotta.training.progress import Progress
-from glotta.training.schedule import Position, Schedule
 
 _CHECKPOINT_SECONDS = 30.0
 _RELEASE_SECONDS = 15.0
@@ -38,7 +39,7 @@ class Loop:
     plan: Plan
     data: Prepared
     learner: Learner
-    position: Position
+    position: TrainingState
     judged_by: str  # the measure in the history that picks the best weights
     cluster: Cluster
     progress: Progress

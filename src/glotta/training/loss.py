@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from glotta.models.runtime.graph import MASKED
+from glotta.nn.batch import PADDING
 from glotta.search.protocol import Floats, Ints
-from glotta.training.batches import PADDING
 
 _ROUND_TO = 128  # kernels are built for each new shape, so sample sizes come from a short list
 

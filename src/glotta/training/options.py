@@ -6,10 +6,10 @@ from typing import Any, TypedDict
 
 from glotta.data import Data
 from glotta.errors import OptionError, listed, require_between
+from glotta.files import StrPath
+from glotta.models.architecture import Architecture
 from glotta.models.base import Model
-from glotta.models.file import StrPath
 from glotta.text.tokenizers import TOKENIZERS
-from glotta.training.architecture import Architecture
 
 # What a model that is trained further cannot change.
 SHAPE_OPTIONS = (

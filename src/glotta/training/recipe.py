@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
-from glotta.training.architecture import Architecture
+from glotta.models.architecture import Architecture
 
 
 @dataclass(frozen=True)

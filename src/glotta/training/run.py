@@ -9,27 +9,28 @@ import torch
 
 import glotta
 from glotta.errors import DataError, ModelError
+from glotta.models.architecture import Architecture
 from glotta.models.codec import Codec
 from glotta.models.file import ModelFile
 from glotta.models.loading import load_as
 from glotta.models.neural import NeuralModel
-from glotta.training import checkpoint, export
-from glotta.training.architecture import Architecture
+from glotta.nn import export
+from glotta.nn.ensemble import AnyNetwork, build
+from glotta.training import checkpoint
 from glotta.training.budget import Budget, stop_requests
 from glotta.training.calibration import calibrate
 from glotta.training.cluster import Cluster, joined
-from glotta.training.committee import AnyNetwork, build
-from glotta.training.defaults import Situation
+from glotta.training.data.preparation import Prepared, prepare
+from glotta.training.data.statistics import CorpusStatistics, Record
+from glotta.training.defaults import RecipeInputs
 from glotta.training.hardware import Hardware, workers_for
 from glotta.training.learner import Learner
 from glotta.training.loop import Loop
-from glotta.training.optimizer import Optimizer, set_weights
+from glotta.training.optim.optimizer import Optimizer, set_weights
+from glotta.training.optim.schedule import TrainingState
 from glotta.training.options import Options
 from glotta.training.plan import Plan
-from glotta.training.preparation import Prepared, prepare
 from glotta.training.progress import Progress, duration
-from glotta.training.schedule import Position
-from glotta.training.survey import Record, Survey
 from glotta.training.tasks import Extras, Task
 
 _CALIBRATION_BATCHES = 3
@@ -41,7 +42,7 @@ _SHORT_SOURCE = 40  # tokens
 class Run:
     task: Task
     options: Options
-    survey: Survey
+    statistics: CorpusStatistics
     base: NeuralModel | None  # the model that is trained further
     progress: Progress
 
@@ -52,15 +53,15 @@ class Run:
         with joined(hardware.device) as cluster, ExitStack() as stack:
             self._output = self.options.output if cluster.rank == 0 else None
             cluster.led(lambda: stack.enter_context(checkpoint.sole_writer(self._output)))
-            fingerprint = self.survey.fingerprint
+            fingerprint = self.statistics.fingerprint
             if cluster.largest(cluster.led(lambda: fingerprint) != fingerprint)[0]:
                 raise DataError("The processes read different data. Give each the same files.")
             saved = cluster.led(self._find_checkpoint)
             codec = Codec.read(saved) if saved else cluster.led(self._codec)
-            data = prepare(self.task, codec, records, valid, self.task.held_out(self.survey))
+            data = prepare(self.task, codec, records, valid, self.task.held_out(self.statistics))
             self.progress.say(*data.notes)
             extras = cluster.led(
-                lambda: self.task.extras(codec, self.survey, self.options, self.base)
+                lambda: self.task.extras(codec, self.statistics, self.options, self.base)
             )
             if saved:
                 plan = Plan.read(saved, budget)
@@ -76,7 +77,7 @@ class Run:
             workers = stack.enter_context(workers_for(hardware, most_workers, many_shapes))
             optimizer = Optimizer(network, plan.recipe, hardware, workers)
             learner = Learner(optimizer, plan.recipe, data.train.target_counts, workers, cluster)
-            position = Position(**saved.settings["position"]) if saved else Position()
+            position = TrainingState(**saved.settings["position"]) if saved else TrainingState()
             judged_by = self.task.judged_by if data.validated else "valid_error"
             loop = Loop(plan, data, learner, position, judged_by, cluster, self.progress)
             if saved:
@@ -95,7 +96,7 @@ class Run:
             return None
         path = checkpoint.checkpoint_path(output)
         if self.options.resume and path.exists():
-            saved = checkpoint.read(path, self.task.model.kind, self.survey.fingerprint)
+            saved = checkpoint.read(path, self.task.model.kind, self.statistics.fingerprint)
             say(f"Resuming at step {saved.settings['position']['steps']:,}.")
             return saved
         if path.exists():
@@ -104,15 +105,15 @@ class Run:
             start = "starting afresh"
             with suppress(ModelError):  # resuming a run that has finished must not lose its model
                 earlier = load_as(output, self.task.model)
-                if earlier.file.record.get("data") == self.survey.fingerprint:
+                if earlier.file.record.get("data") == self.statistics.fingerprint:
                     self.base, start = earlier, f"training {output} further"
             say(f"There is no checkpoint to resume: {start}.")
         return None
 
     def _codec(self) -> Codec:
         if self.base:
-            return self.task.extended(self.base.codec, self.survey)
-        return self.task.codec(self.survey, self.options)
+            return self.task.extended(self.base.codec, self.statistics)
+        return self.task.codec(self.statistics, self.options)
 
     def _plan(
         self, codec: Codec, data: Prepared, budget: Budget, hardware: Hardware, processes: int
@@ -122,12 +123,12 @@ class Run:
         if base:
             allowed[: len(base.allowed)] |= base.allowed
             shape = Architecture(**base.file.settings["architecture"])
-        situation = Situation(
+        inputs = RecipeInputs(
             codec, data.train, data.valid, budget, hardware, processes, options, shape
         )
-        recipe = self.task.recipe(situation)
+        recipe = self.task.recipe(inputs)
         seed = secrets.randbits(31) if options.seed is None else options.seed
-        kind, fingerprint = self.task.model.kind, self.survey.fingerprint
+        kind, fingerprint = self.task.model.kind, self.statistics.fingerprint
         return Plan(kind, fingerprint, codec, recipe, budget, seed, allowed)
 
     def _network(self, plan: Plan, data: Prepared) -> AnyNetwork:

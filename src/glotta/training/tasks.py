@@ -7,20 +7,21 @@ from typing import Any, ClassVar, TypeVar
 
 from numpy.typing import NDArray
 
-from glotta.models.chatbot import CONTEXT_TURNS, Chatbot, encode_contexts
+from glotta.documents.profile import DocumentProfile
+from glotta.documents.protect import kept_kinds, mask_pair
+from glotta.models.chatbot.model import CONTEXT_TURNS, Chatbot, encode_contexts
+from glotta.models.classifier.identify import identify
 from glotta.models.codec import Case, Codec
-from glotta.models.habits import Habits
-from glotta.models.identify import identify
-from glotta.models.language_model import LanguageModel
+from glotta.models.language_model.model import LanguageModel
 from glotta.models.neural import NeuralModel
-from glotta.models.translator import Translator
+from glotta.models.translator.model import Translator
+from glotta.models.translator.profile import read_profile
 from glotta.text.tokenizer_choice import choose_tokenizer, choose_tokenizers, has_closed_vocabulary
-from glotta.text.tokenizers import TOKENIZERS, tidy, visible
-from glotta.text.verbatim import kept_kinds, mask_pair
+from glotta.text.tokenizers import TOKENIZERS, normalise, visible
 from glotta.training import defaults
-from glotta.training.copying import choose_patterns, copying_pairs
+from glotta.training.data.copying import choose_patterns, copying_pairs
+from glotta.training.data.statistics import CorpusStatistics, Record
 from glotta.training.options import Options
-from glotta.training.survey import Record, Survey
 
 T = TypeVar("T")
 Tokens = list[list[int]]
@@ -43,22 +44,22 @@ class Task:
     longest: int | None = 512  # tokens on a side
     recipe = staticmethod(defaults.translator_recipe)
 
-    def held_out(self, survey: Survey) -> frozenset[int]:
-        return survey.held_out_keys(_LEAST_TO_HOLD_OUT)
+    def held_out(self, statistics: CorpusStatistics) -> frozenset[int]:
+        return statistics.held_out_keys(_LEAST_TO_HOLD_OUT)
 
     def sides(self, records: Sequence[Record]) -> tuple[list[str], list[str]]:
-        """The tidy texts that each side's tokenizer learns from."""
-        sources = [visible(tidy(source)) for source, _ in records]
-        return sources, [tidy(target) for _, target in records]
+        """The normalised texts that each side's tokenizer learns from."""
+        sources = [visible(normalise(source)) for source, _ in records]
+        return sources, [normalise(target) for _, target in records]
 
-    def codec(self, survey: Survey, options: Options) -> Codec:
-        sources, targets = self.sides(survey.sample)
+    def codec(self, statistics: CorpusStatistics, options: Options) -> Codec:
+        sources, targets = self.sides(statistics.sample)
         paper = options.preset == "sutskever"
         reverse = paper if options.reverse_source is None else options.reverse_source
         case = _case_of(sources)
         given = options.tokenizer or ("word" if paper else None)
         kinds = [given, given] if given else [*choose_tokenizers(sources, targets)]
-        characters = sum(map(len, targets)) * survey.count / len(survey.sample)
+        characters = sum(map(len, targets)) * statistics.count / len(statistics.sample)
         subwords = defaults.subword_count(characters)
         words = defaults.PAPER_VOCABULARIES if paper else (defaults.WORDS, defaults.WORDS)
         sizes = [
@@ -80,9 +81,9 @@ class Task:
             return ()
         return kept_kinds(_spread([*zip(sources, targets, strict=True)], _LOOKED_AT))
 
-    def extended(self, codec: Codec, survey: Survey) -> Codec:
+    def extended(self, codec: Codec, statistics: CorpusStatistics) -> Codec:
         """An earlier model's codec, with what the new data needs added."""
-        sources, targets = self.sides(survey.sample)
+        sources, targets = self.sides(statistics.sample)
         kinds = self.verbatim(sources, targets) if codec.of_sentences else ()
         verbatim = tuple(kind for kind in kinds if kind in (codec.verbatim or kinds))
         sources = [codec.fold(source) for source in sources]
@@ -102,9 +103,11 @@ class Task:
         patterns = _masked(*self.sides(choose_patterns(records)), codec.verbatim)
         return _encoded(codec, copying_pairs(patterns))
 
-    def extras(self, codec: Codec, survey: Survey, options: Options, base: Base) -> Extras:
+    def extras(
+        self, codec: Codec, statistics: CorpusStatistics, options: Options, base: Base
+    ) -> Extras:
         """What the model's file holds beside its network."""
-        sources, targets = self.sides(survey.sample)
+        sources, targets = self.sides(statistics.sample)
         earlier = base.file.settings.get("languages") if base else None
         languages = options.language_pair or None
         if not codec.of_sentences:
@@ -112,10 +115,10 @@ class Task:
         if not languages and not (earlier and len(sources) < _LEAST_TO_IDENTIFY):
             languages = _languages(sources, targets)
         languages = languages or earlier
-        habits = Habits.learn(sources, targets, languages[0] if languages else "en")
+        profile = DocumentProfile.learn(sources, targets, languages[0] if languages else "en")
         if base:
-            habits = habits.added_to(Habits.read(base.file, codec))
-        return {"languages": languages} | habits.settings(), habits.arrays()
+            profile = profile.added_to(read_profile(base.file, codec))
+        return {"languages": languages} | profile.settings(), profile.arrays()
 
 
 class ChatbotTask(Task):
@@ -123,18 +126,20 @@ class ChatbotTask(Task):
     judged_by = "valid_loss"
     recipe = staticmethod(defaults.chatbot_recipe)
 
-    def held_out(self, survey: Survey) -> frozenset[int]:
-        return frozenset() if _few_questions(survey) else super().held_out(survey)
+    def held_out(self, statistics: CorpusStatistics) -> frozenset[int]:
+        return frozenset() if _few_questions(statistics) else super().held_out(statistics)
 
     def sides(self, records: Sequence[Record]) -> tuple[list[str], list[str]]:
-        prompts = [tidy(turn) for record in records for turn in record[:-1]]
-        return prompts, [tidy(turn) for record in records for turn in record[1:]]
+        prompts = [normalise(turn) for record in records for turn in record[:-1]]
+        return prompts, [normalise(turn) for record in records for turn in record[1:]]
 
-    def codec(self, survey: Survey, options: Options) -> Codec:
-        prompts, replies = self.sides(survey.sample)
+    def codec(self, statistics: CorpusStatistics, options: Options) -> Codec:
+        prompts, replies = self.sides(statistics.sample)
         texts = [prompt.lower() for prompt in prompts] + replies
         kind = options.tokenizer or "subword"
-        size = defaults.subword_count(sum(map(len, replies)) * survey.count / len(survey.sample))
+        size = defaults.subword_count(
+            sum(map(len, replies)) * statistics.count / len(statistics.sample)
+        )
         size = options.vocabulary or (size if kind == "subword" else defaults.WORDS)
         tokenizer = TOKENIZERS[kind].learn(texts, size)
         return Codec(tokenizer, tokenizer, "lower", bool(options.reverse_source))
@@ -142,11 +147,13 @@ class ChatbotTask(Task):
     def examples(self, codec: Codec, records: Sequence[Record]) -> tuple[Tokens, Tokens]:
         places = [(record, turn) for record in records for turn in range(1, len(record))]
         contexts = [record[max(0, turn - CONTEXT_TURNS) : turn] for record, turn in places]
-        replies = [tidy(record[turn]) for record, turn in places]
+        replies = [normalise(record[turn]) for record, turn in places]
         return encode_contexts(codec, contexts), codec.encode_targets(replies)
 
-    def extras(self, codec: Codec, survey: Survey, options: Options, base: Base) -> Extras:
-        return {"converses": _converses(survey), "questions": _few_questions(survey)}, {}
+    def extras(
+        self, codec: Codec, statistics: CorpusStatistics, options: Options, base: Base
+    ) -> Extras:
+        return {"converses": _converses(statistics), "questions": _few_questions(statistics)}, {}
 
 
 class LanguageModelTask(Task):
@@ -156,13 +163,13 @@ class LanguageModelTask(Task):
     recipe = staticmethod(defaults.language_model_recipe)
 
     def sides(self, records: Sequence[Record]) -> tuple[list[str], list[str]]:
-        return [], [tidy(line) for (line,) in records]
+        return [], [normalise(line) for (line,) in records]
 
-    def codec(self, survey: Survey, options: Options) -> Codec:
-        lines = [line for line in self.sides(survey.sample)[1] if line]
+    def codec(self, statistics: CorpusStatistics, options: Options) -> Codec:
+        lines = [line for line in self.sides(statistics.sample)[1] if line]
         closed = has_closed_vocabulary(lines)
         kind = options.tokenizer or ("word" if closed else choose_tokenizer(lines))
-        characters = sum(map(len, lines)) * survey.count / len(survey.sample)
+        characters = sum(map(len, lines)) * statistics.count / len(statistics.sample)
         size = defaults.subword_count(characters) if kind == "subword" else defaults.WORDS
         tokenizer = TOKENIZERS[kind].learn(lines, options.vocabulary or size)
         return Codec(tokenizer, tokenizer)
@@ -170,7 +177,9 @@ class LanguageModelTask(Task):
     def examples(self, codec: Codec, records: Sequence[Record]) -> tuple[Tokens, Tokens]:
         return [], codec.encode_targets(self.sides(records)[1])
 
-    def extras(self, codec: Codec, survey: Survey, options: Options, base: Base) -> Extras:
+    def extras(
+        self, codec: Codec, statistics: CorpusStatistics, options: Options, base: Base
+    ) -> Extras:
         return {}, {}
 
 
@@ -195,15 +204,15 @@ def _encoded(codec: Codec, pairs: list[tuple[str, str]]) -> tuple[Tokens, Tokens
     return codec.encode_sources(sources), codec.encode_targets(targets)
 
 
-def _converses(survey: Survey) -> bool:
-    return any(len(record) > 2 for record in survey.sample)
+def _converses(statistics: CorpusStatistics) -> bool:
+    return any(len(record) > 2 for record in statistics.sample)
 
 
-def _few_questions(survey: Survey) -> list[str]:
+def _few_questions(statistics: CorpusStatistics) -> list[str]:
     """The questions of a bot so small that it must learn every answer. None for any other."""
-    if _converses(survey) or len(survey.lowest_keys) > _FEW_QUESTIONS:
+    if _converses(statistics) or len(statistics.lowest_keys) > _FEW_QUESTIONS:
         return []
-    return list(dict.fromkeys(tidy(record[0]) for record in survey.sample))
+    return list(dict.fromkeys(normalise(record[0]) for record in statistics.sample))
 
 
 def _case_of(sources: list[str]) -> Case:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from glotta.errors import MissingExtraError, OptionError
+from glotta.files import StrPath, check_writable, write_atomically
 from glotta.models.base import Model
-from glotta.models.file import StrPath, check_writable, write_atomically
 
 
 def check_report(path: StrPath) -> None:

@@ -8,7 +8,7 @@ from sacrebleu.metrics.chrf import CHRF
 from glotta.evaluation.report import charts
 from glotta.evaluation.report.html import Html, grid, section, table, tag
 from glotta.evaluation.translation import TranslationScores, bleu_by_length
-from glotta.models.translator import Translator
+from glotta.models.translator.model import Translator
 
 _WORST = 15
 _MAPS = 3

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glotta.errors import ModelError
+from glotta.kernels import Array, float32, inner, kernel, prefetch, uint64
 from glotta.models.classifier.rows import home
 from glotta.models.classifier.softmax import write_best, write_no_answer
 from glotta.models.file import ModelFile
-from glotta.text.compiled import Array, float32, inner, kernel, prefetch, uint64
 from glotta.text.features import (
     MAX_GRAMS,
     MAX_ORDER,

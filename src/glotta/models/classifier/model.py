@@ -10,13 +10,13 @@ from typing import Any, overload
 import numpy as np
 
 from glotta.errors import DataError, ModelError, OptionError
+from glotta.kernels import Array
 from glotta.models.base import Model
 from glotta.models.classifier.bag import BagScorer
 from glotta.models.classifier.results import Evidence, Prediction, Predictions
 from glotta.models.classifier.softmax import EXCLUDED, NO_LABEL
 from glotta.models.classifier.spelling import SpellingScorer
 from glotta.models.file import ModelFile
-from glotta.text.compiled import Array
 from glotta.text.features import (
     MAX_CHARACTERS,
     UNFOLDED,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, overload
 
-from glotta.text.compiled import Array
+from glotta.kernels import Array
 
 
 class Prediction(NamedTuple):

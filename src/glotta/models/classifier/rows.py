@@ -14,8 +14,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from glotta.errors import ModelError
-from glotta.models.file import ModelFile
-from glotta.text.compiled import (
+from glotta.kernels import (
     LANES,
     Array,
     copy_less,
@@ -28,6 +27,7 @@ from glotta.text.compiled import (
     prefetch,
     uint64,
 )
+from glotta.models.file import ModelFile
 
 MAX_COLUMNS = (1 << 15) - 1
 MAX_POSTINGS = 1 << 26

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glotta.text.compiled import Array, float32, inner, int32
+from glotta.kernels import Array, float32, inner, int32
 
 NO_LABEL = -1
 EXCLUDED = np.float32(-1e30)  # the logit of a label that may not be the answer

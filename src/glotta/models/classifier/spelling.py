@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glotta.errors import ModelError
+from glotta.kernels import Array, float32, inner, int16, int32, int64, kernel
 from glotta.models.classifier.rows import (
     LINE,
     SPARE_PER_ROW,
@@ -29,7 +30,6 @@ from glotta.models.classifier.rows import (
 )
 from glotta.models.classifier.softmax import EXCLUDED, largest, write_best, write_no_answer
 from glotta.models.file import ModelFile
-from glotta.text.compiled import Array, float32, inner, int16, int32, int64, kernel
 from glotta.text.features import (
     MAX_GRAMS,
     UNFOLDED,

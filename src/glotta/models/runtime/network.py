@@ -45,7 +45,7 @@ class _Session:
         return outputs
 
 
-class Network:
+class OnnxNetwork:
     """Three graphs of a model file: `encode` (if it has an encoder), `step` and `predict`."""
 
     def __init__(
@@ -82,7 +82,7 @@ class Network:
 class NetworkDecoding:
     """One batch on its way through a network. Its arrays are replaced, never changed in place."""
 
-    def __init__(self, network: Network, state: list[Floats], memory: list[Floats]) -> None:
+    def __init__(self, network: OnnxNetwork, state: list[Floats], memory: list[Floats]) -> None:
         self._network = network
         self.state = state  # each (B, K, W)
         self._memory = memory  # each (B, ...), shared by the hypotheses of a text

@@ -8,8 +8,9 @@ import numpy as np
 
 from glotta.data import Data, Records, read_labelled
 from glotta.errors import DataError, OptionError, require_between
+from glotta.files import StrPath
 from glotta.models.classifier.model import FEATURES, Classifier
-from glotta.models.file import ModelFile, StrPath, check_output
+from glotta.models.file import ModelFile, check_output
 from glotta.models.loading import load_as
 from glotta.threads import thread_count
 from glotta.training.budget import Budget, stop_requests

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from glotta.kernels import Array
 from glotta.models.classifier.bag import Bag, bags, make_lexicon
 from glotta.models.classifier.model import Classifier
-from glotta.text.compiled import Array
 from glotta.text.features import chunks, measure
 from glotta.training.classifier.calibration import fit_sharpness, log_loss
 from glotta.training.classifier.descent import Learner, all_logits, descend, document_counts

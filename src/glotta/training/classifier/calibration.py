@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from glotta.text.compiled import Array
+from glotta.kernels import Array
 
 _LEAST, _MOST = 0.1, 10.0
 _ROUNDS = 12

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from glotta.kernels import Array, float32, inner, kernel, uint64
 from glotta.models.classifier.bag import KEYS_PER_WORD, Bag, add_up, feature_keys, most_keys
 from glotta.models.classifier.softmax import softmax
-from glotta.text.compiled import Array, float32, inner, kernel, uint64
 from glotta.text.features import Words, split
 from glotta.text.folding import folding
 

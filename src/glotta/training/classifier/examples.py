@@ -10,8 +10,8 @@ import numpy as np
 
 from glotta.data import label_key
 from glotta.errors import DataError
+from glotta.kernels import Array
 from glotta.models.classifier.model import MAX_LABELS
-from glotta.text.compiled import Array
 
 BATCH_CHARACTERS = 2_000_000
 _PILES = 512

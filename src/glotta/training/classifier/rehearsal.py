@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from glotta.kernels import Array, kernel
 from glotta.models.classifier.bag import Bag, add_up
 from glotta.models.classifier.model import Classifier
-from glotta.text.compiled import Array, kernel
 
 _POOL = 4000  # features drawn once for each label
 _MOST_FEATURES = 8_000_000  # in the examples for one batch

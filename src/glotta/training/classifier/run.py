@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from glotta.text.compiled import Array
+from glotta.kernels import Array
 from glotta.training.budget import Budget
 from glotta.training.progress import Progress
 

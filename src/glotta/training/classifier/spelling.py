@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from glotta.kernels import Array, kernel
 from glotta.models.classifier.rows import Postings
 from glotta.models.classifier.spelling import (
     GRAM_STEPS,
@@ -14,7 +15,6 @@ from glotta.models.classifier.spelling import (
     WORD_STEPS,
     script_key,
 )
-from glotta.text.compiled import Array, kernel
 from glotta.text.features import MAX_GRAMS, MAX_ORDER, Words, gram_keys, split
 from glotta.text.folding import ONE_LETTER_WORDS, SCRIPT_SHIFT, folding, script_number
 

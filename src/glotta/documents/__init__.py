@@ -1,0 +1,1 @@
+"""A text's way around the network: segmenting, protecting, checking and restoring."""

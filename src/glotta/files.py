@@ -1,0 +1,66 @@
+"""Writing a file whole or not at all."""
+
+import os
+import secrets
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from glotta.errors import ModelError
+
+StrPath = str | os.PathLike[str]
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` in one step, so that no reader sees a part of it."""
+    target = Path(path).resolve()
+    _refuse_special(target, path)
+    partial = _partial_path(target)
+    try:
+        with partial.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+    except OSError as error:
+        raise ModelError(f"Cannot write {path}: {error.strerror}.") from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+def write_atomically(path: StrPath, content: bytes) -> None:
+    with replacing(path) as file:
+        file.write(content)
+
+
+def check_writable(path: StrPath) -> None:
+    """Refuse, before any work is done, a path that `write_atomically` could not write."""
+    target = Path(path).resolve()
+    probe = _partial_path(target)
+    try:
+        _refuse_special(target, path)
+        probe.touch()
+        probe.unlink(missing_ok=True)
+    except OSError as error:
+        raise ModelError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
+
+
+def _refuse_special(target: Path, shown: StrPath) -> None:
+    if target.exists() and not target.is_file():
+        raise ModelError(f"Cannot write {shown}: it is a folder or a device. Name a file.")
+
+
+def _partial_path(target: Path, tag: str = "") -> Path:
+    name = zlib.crc32(os.fsencode(target.name))
+    return target.with_name(f".glotta-{name:08x}-{tag or secrets.token_hex(4)}.partial")
+
+
+def remove_partials(path: StrPath) -> None:
+    """Remove what killed writers of `path` left. No one else may be writing it."""
+    pattern = _partial_path(Path(path).resolve(), "*")
+    for partial in pattern.parent.glob(pattern.name):
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""The chatbot: an encoder-decoder from the last turns to the reply."""

@@ -1,0 +1,1 @@
+"""The language model: a recurrent network that predicts the next token."""

@@ -1,0 +1,1 @@
+"""The translator: a recurrent encoder-decoder with attention."""

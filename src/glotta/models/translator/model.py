@@ -1,0 +1,198 @@
+"""A model that turns one sequence into another: a translation, a pronunciation, an inflection."""
+
+from collections.abc import Iterable
+from itertools import repeat
+from typing import NamedTuple, cast, overload
+
+import numpy as np
+
+from glotta.documents.protect import PLACEHOLDERS, mask_pair
+from glotta.documents.restore import Alignment
+from glotta.documents.segment import Document
+from glotta.documents.sentence import Sentence
+from glotta.errors import DataError, ModelError, require_between
+from glotta.models.file import ModelFile
+from glotta.models.neural import normalise_all, strings
+from glotta.models.seq2seq import (
+    BATCH_SIZE,
+    BEAM,
+    MAX_BEAM,
+    MAX_TOKENS,
+    Seq2Seq,
+    within_limit,
+)
+from glotta.models.translator.profile import read_profile
+from glotta.search.protocol import Floats, Hypothesis
+from glotta.text.tokenizers import END, visible
+
+
+class Attention(NamedTuple):
+    """Weights with a row for each target token. Both sides end in the end mark, an empty string."""
+
+    source: list[str]
+    target: list[str]
+    weights: Floats
+
+
+class Translator(Seq2Seq):
+    """A string gives one answer, and a list gives a list. An empty text gives an empty answer.
+
+    A translator of sentences, which is one with subwords on both sides, takes whole documents.
+    `languages` holds the codes of its source and target languages, if they are known.
+    """
+
+    kind = "translator"
+
+    def __init__(self, file: ModelFile, threads: int | None = None) -> None:
+        super().__init__(file, threads)
+        languages = file.settings.get("languages")
+        self.languages = (str(languages[0]), str(languages[1])) if languages else None
+        self._profile = read_profile(file, self.codec) if self.codec.of_sentences else None
+
+    @overload
+    def translate(self, text: str, beam: int = ..., *, batch_size: int = ...) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def translate(
+        self, text: Iterable[str], beam: int = ..., *, batch_size: int = ...
+    ) -> list[str]: ...
+    def translate(
+        self, text: str | Iterable[str], beam: int = BEAM, *, batch_size: int = BATCH_SIZE
+    ) -> str | list[str]:
+        """The best translation that a beam of this width finds."""
+        found = self._best(strings(text), beam, 1, batch_size)
+        best = [hypotheses[0].text if hypotheses else "" for hypotheses in found]
+        return best[0] if isinstance(text, str) else best
+
+    @overload
+    def alternatives(  # type: ignore[overload-overlap]
+        self, text: str, count: int = ..., *, beam: int = ..., batch_size: int = ...
+    ) -> list[Hypothesis]: ...
+    @overload
+    def alternatives(
+        self, text: Iterable[str], count: int = ..., *, beam: int = ..., batch_size: int = ...
+    ) -> list[list[Hypothesis]]: ...
+    def alternatives(
+        self,
+        text: str | Iterable[str],
+        count: int = 3,
+        *,
+        beam: int = BEAM,
+        batch_size: int = BATCH_SIZE,
+    ) -> list[Hypothesis] | list[list[Hypothesis]]:
+        """Up to `count` different translations, the best first. The beam is at least that wide."""
+        require_between("alternatives", count, 1, MAX_BEAM)
+        require_between("beam", beam, 1, MAX_BEAM)
+        beam = max(beam, count)
+        found = self._best(strings(text), beam, beam if count > 1 else 1, batch_size)
+        found = [hypotheses[:count] for hypotheses in found]
+        return found[0] if isinstance(text, str) else found
+
+    @overload
+    def score(self, sources: str, targets: str) -> float: ...  # type: ignore[overload-overlap]
+    @overload
+    def score(self, sources: str | Iterable[str], targets: Iterable[str]) -> list[float]: ...
+    def score(
+        self, sources: str | Iterable[str], targets: str | Iterable[str]
+    ) -> float | list[float]:
+        """The natural-log probability of each target given its source. One source may have many."""
+        all_sources, all_targets = _visible_all(sources), normalise_all(targets)
+        if isinstance(sources, str):
+            all_sources *= len(all_targets)
+        if len(all_sources) != len(all_targets):
+            raise DataError(f"There are {len(all_sources)} sources but {len(all_targets)} targets.")
+        pairs = zip(all_sources, all_targets, strict=True)
+        masked = [mask_pair(*pair, self.codec.verbatim) for pair in pairs]
+        encoded = within_limit(self.codec.encode_sources, [each[0] for each in masked])
+        log_probs = self._log_probs(encoded, [each[1] for each in masked])
+        return log_probs[0] if isinstance(targets, str) else log_probs
+
+    def attention(self, source: str, target: str) -> Attention:
+        """Where in the source the last layer looks for each token of the target."""
+        if not self.file.settings["architecture"]["attention"]:
+            raise ModelError("This translator has one fixed vector, and no attention.")
+        pair = *_visible_all(source), *normalise_all(target)
+        source, target, slotted = mask_pair(pair[0], pair[1], self.codec.verbatim)
+        found = self._attention(source, target)
+        unshown, shown = (
+            str.maketrans(PLACEHOLDERS, "#" * len(PLACEHOLDERS)),
+            dict(enumerate(slotted, 1)),
+        )
+        return Attention(
+            [token.translate(unshown) for token in found.source],
+            [token.translate(shown) for token in found.target],
+            found.weights,
+        )
+
+    def _attention(self, source: str, target: str) -> Attention:
+        codec = self.codec
+        (source_tokens,) = within_limit(codec.encode_sources, [source])
+        (target_tokens,) = within_limit(codec.encode_targets, [target])
+        decoding, rows = self.network.start([source_tokens]), []
+        order = codec.finish(list(range(1, len(source_tokens))))  # places from one; END is zero
+        columns = [(place - 1) % len(order) for place in order]
+        for token in [END, *target_tokens[:-1]]:
+            decoding.step(np.array([[token]]))
+            rows.append(cast(Floats, decoding.attention)[0, :, 0].mean(axis=0)[columns])
+        return Attention(
+            [codec.source.pieces[source_tokens[i]].decode(errors="replace") for i in columns],
+            [codec.target.pieces[token].decode(errors="replace") for token in target_tokens],
+            np.array(rows),
+        )
+
+    def vectors(self, texts: Iterable[str]) -> Floats:
+        """The state that the encoder hands to the decoder: a row for each text."""
+        sources = within_limit(self.codec.encode_sources, _visible_all(texts))
+
+        def encode(batch: list[int]) -> Floats:
+            return np.concatenate(self.network.start([sources[i] for i in batch]).state, 2)[:, 0]
+
+        return np.array(self._in_batches([*map(len, sources)], BATCH_SIZE, encode), np.float32)
+
+    def _best(
+        self, texts: list[str], beam: int, wanted: int, batch_size: int
+    ) -> list[list[Hypothesis]]:
+        if self._profile is None:
+            sources = within_limit(self.codec.encode_sources, _visible_all(texts))
+            return self._candidates(sources, beam, wanted, batch_size)
+        documents = [Document(text, self._profile) for text in texts]
+        sentences = [sentence for document in documents for sentence in document.sentences]
+        sources = self.codec.encode_sources([sentence.source for sentence in sentences])
+        found = self._candidates(sources, beam, wanted, batch_size)
+        flawed = [i for i, s in enumerate(sentences) if not found[i] or s.flaws(found[i][0].text)]
+        if flawed and wanted < max(beam, BEAM):
+            again, wider = [sources[index] for index in flawed], max(beam, BEAM)
+            more = self._candidates(again, wider, wider, batch_size)
+            for index, hypotheses in zip(flawed, more, strict=True):
+                found[index] = hypotheses
+        restored = map(self._restore, sentences, found, repeat(wanted))
+        return [document.joined(restored) for document in documents]
+
+    def _candidates(
+        self, sources: list[list[int]], beam: int, wanted: int, batch_size: int
+    ) -> list[list[Hypothesis]]:
+        """What the search finds for each source. Equal sources are searched once."""
+        distinct = {tuple(tokens): tokens for tokens in sources if tokens != [END]}
+        found = self._search(self._start, list(distinct.values()), beam, wanted, batch_size)
+        by_source = dict(zip(distinct, found, strict=True))
+        return [list(by_source.get(tuple(tokens), ())) for tokens in sources]
+
+    def _restore(self, sentence: Sentence, found: list[Hypothesis], most: int) -> list[Hypothesis]:
+        """The hypotheses with the fewest flaws, as finished text."""
+        found = found or [Hypothesis(sentence.source, 0.0, 0.0)]
+        flaws = [sentence.flaws(each.text) for each in found] if len(found) > 1 else [0]
+        kept = [each for each, count in zip(found, flaws, strict=True) if count == min(flaws)]
+        distinct: dict[str, Hypothesis] = {}
+        for output, log_prob, score in kept[:most]:
+            text = sentence.restore(output, self._alignment)
+            distinct.setdefault(text, Hypothesis(text, log_prob, score))
+        return list(distinct.values())
+
+    def _alignment(self, source: str, target: str) -> Alignment:
+        fits = max(len(source.encode()), len(target.encode())) < MAX_TOKENS
+        if fits and self.file.settings["architecture"]["attention"]:
+            return Alignment.of_tokens(*self._attention(source, target))
+        return Alignment.in_order(source, target)
+
+
+def _visible_all(texts: str | Iterable[str]) -> list[str]:
+    return [visible(text) for text in normalise_all(texts)]

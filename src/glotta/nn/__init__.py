@@ -1,0 +1,1 @@
+"""The torch network, its export to a model file, and the back end for a GPU."""

@@ -1,0 +1,45 @@
+"""What a network reads in one pass: padded rows of tokens."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glotta.search.protocol import Ints
+from glotta.text.tokenizers import END
+
+PADDING = -1
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Rows of examples. The first `carried` rows go on from where the last batch ended."""
+
+    inputs: Ints  # (B, T)
+    targets: Ints  # (B, T), with PADDING after the end mark
+    share: float  # of an epoch
+    sources: Ints | None = None  # (B, S)
+    source_lengths: Ints | None = None
+    carried: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return int(np.count_nonzero(self.targets != PADDING))
+
+    def right_to_left(self) -> "Batch":
+        """The same pairs with both sides backward, and their end marks still at the end."""
+        assert self.sources is not None and self.source_lengths is not None
+        targets = _backward(self.targets, np.count_nonzero(self.targets != PADDING, 1))
+        sources = _backward(self.sources, self.source_lengths)
+        return replace(self, inputs=decoder_inputs(targets), targets=targets, sources=sources)
+
+
+def _backward(rows: Ints, lengths: Ints) -> Ints:
+    places, last = np.arange(rows.shape[1]), lengths[:, None] - 2
+    return np.take_along_axis(rows, np.where(places <= last, last - places, places), 1)
+
+
+def decoder_inputs(targets: Ints) -> Ints:
+    """What the decoder reads before each target token."""
+    inputs = np.full_like(targets, END)
+    inputs[:, 1:] = np.maximum(targets[:, :-1], END)
+    return inputs

@@ -1,0 +1,1 @@
+"""How the weights are updated, and at what rate."""
