@@ -34,18 +34,17 @@ def read_tag(tag: str) -> LanguageTag:
     tag = tag.strip()
     if len(tag) == 2 and tag.lower() not in ("no", "iw", "in", "ji", "jw", "mo", "sh"):
         return LanguageTag(tag.lower())  # the usual case, which need not wait for the import
-    from langcodes import Language, LanguageTagError
+    from langcodes import Language
 
     try:
-        read = Language.get(tag.partition(".")[0].replace("@latin", "-Latn").partition("@")[0])
-    except LanguageTagError:
+        read = Language.get(tag.partition(".")[0].partition("@")[0])
+    except ValueError:
         return LanguageTag(tag.lower())
     if not (read.language and read.is_valid()):
         return LanguageTag(tag.lower())
     code = read.language if read.language in ("tw", "bho") else read.prefer_macrolanguage().language
-    return LanguageTag(
-        _OWN_CODES.get(str(code), str(code)), read.script or "", read.territory or ""
-    )
+    script = "Latn" if tag.endswith("@latin") else read.script or ""
+    return LanguageTag(_OWN_CODES.get(str(code), str(code)), script, read.territory or "")
 
 
 def base_language(tag: str) -> str:
