@@ -1,12 +1,14 @@
 """Writing a file whole or not at all."""
 
+import io
 import os
 import secrets
+import shutil
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from glotta.errors import ModelError
 
@@ -19,17 +21,35 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
     target = Path(path).resolve()
     _refuse_special(target, path)
     partial = _partial_path(target)
+
+    class Partial(io.FileIO):
+        def write(self, content: Any) -> int:
+            with _blaming(path):  # here, since the caller may be writing other files too
+                return super().write(content)
+
     try:
-        with partial.open("xb") as file:
+        with _blaming(path), io.BufferedWriter(Partial(partial, "x")) as file:
+            if target.exists():
+                with suppress(PermissionError):  # not every file system has modes
+                    shutil.copymode(target, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(target)
-    except OSError as error:
-        raise ModelError(f"Cannot write {path}: {error.strerror}.") from error
+        with _blaming(path):
+            partial.replace(target)
     finally:
         if partial.exists():
             partial.unlink()
+
+
+@contextmanager
+def _blaming(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:  # of standard output
+        raise
+    except OSError as error:
+        raise ModelError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
 
 
 def write_atomically(path: StrPath, content: bytes) -> None:
@@ -41,12 +61,10 @@ def check_writable(path: StrPath) -> None:
     """Refuse, before any work is done, a path that `write_atomically` could not write."""
     target = Path(path).resolve()
     probe = _partial_path(target)
-    try:
+    with _blaming(path):
         _refuse_special(target, path)
         probe.touch()
         probe.unlink(missing_ok=True)
-    except OSError as error:
-        raise ModelError(f"Cannot write {path}: {error.strerror}. Choose another path.") from error
 
 
 def _refuse_special(target: Path, shown: StrPath) -> None:
@@ -64,3 +82,9 @@ def remove_partials(path: StrPath) -> None:
     pattern = _partial_path(Path(path).resolve(), "*")
     for partial in pattern.parent.glob(pattern.name):
         partial.unlink(missing_ok=True)
+
+
+def starts_like_model(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(64)
+    return b'{"__metadata__":{' in start and (b'"glotta"' in start or b'"crc32"' in start)

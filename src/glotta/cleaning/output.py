@@ -15,7 +15,7 @@ from xopen import xopen
 
 from glotta.data.formats import suffix_of
 from glotta.errors import OptionError
-from glotta.files import StrPath, check_writable, replacing
+from glotta.files import StrPath, check_writable, replacing, starts_like_model
 from glotta.text.display import printable
 from glotta.text.tokenizers import BREAKS
 
@@ -39,6 +39,8 @@ def check_outputs(outputs: Sequence[StrPath], inputs: Sequence[StrPath]) -> None
         if file.exists() and any(os.path.samestat(file.stat(), other) for other in read):
             raise OptionError(f"{file} is an input, which is never overwritten. Name another file.")
         check_writable(file)
+        if file.suffix == ".glotta" or (file.exists() and starts_like_model(file)):
+            raise OptionError(f"{file} is the name of a model, not of data. Name another file.")
 
 
 @contextmanager

@@ -5,13 +5,13 @@ entries with the usual entry learns what is usual from its first batch.
 """
 
 import re
-from collections import Counter
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glotta.models.classifier.identify import identifier
+from glotta.models.classifier.main_language import main_language
 
 Sides = list[list[str]]
 Flags = NDArray[np.bool_]
@@ -100,6 +100,10 @@ class WrongLanguage:
     def _label(self, code: str) -> str:
         return identifier(self._threads).classify("a", labels=[code]).label
 
+    def _usual(self, texts: list[str]) -> list[str]:
+        sentences = np.median([len(text.encode()) for text in texts]) >= 20  # a lexicon has loans
+        return [found] if sentences and (found := main_language(texts, self._threads)) else []
+
     def __call__(self, sides: Sides) -> Flags:
         flags = np.zeros(len(sides[0]), bool)
         if self.expected and not any(self.expected):
@@ -108,7 +112,7 @@ class WrongLanguage:
         sides = [[text[:_JUDGED_CHARACTERS] for text in side] for side in sides]
         labels = [model.classify(side).labels for side in sides]
         if self.expected is None:
-            self.expected = [*map(_main_language, sides, labels)]
+            self.expected = [*map(self._usual, sides)]
         for side, found, expected in zip(sides, labels, self.expected, strict=True):
             fine = {*expected, "und"}
             doubtful = [i for i, label in enumerate(found) if expected and label not in fine]
@@ -116,13 +120,6 @@ class WrongLanguage:
             chance = chances[:, [*map(model.labels.index, expected)]].sum(1)
             flags[doubtful] |= chance < _UNLIKELY
         return flags
-
-
-def _main_language(texts: list[str], labels: list[str]) -> list[str]:
-    """The language of most of the texts, if they are sentences. A lexicon is full of loans."""
-    ((label, count),) = Counter(labels).most_common(1)
-    sentences = np.median([len(text.encode()) for text in texts]) >= 20
-    return [label] if sentences and label != "und" and count > 0.6 * len(texts) else []
 
 
 class LengthRatio:

@@ -1,6 +1,7 @@
 """The list of commands, and the one place that turns errors into exit codes."""
 
 import io
+import signal
 import sys
 from typing import Annotated
 
@@ -62,8 +63,13 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.stdin = sys.stdin or io.StringIO()  # a closed one is no terminal, and is refused if read
+    # Leaving by an exception removes unfinished files.
+    earlier = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        app(prog_name="glotta")
+        app(prog_name="glotta", windows_expand_args=False)
     except (GlottaError, OSError) as error:
         print(f"glotta: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        signal.signal(signal.SIGTERM, earlier)

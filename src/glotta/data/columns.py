@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from unicodedata import normalize
 
 from glotta.data.report import counted, quoted
 from glotta.errors import DataError, OptionError, listed
+from glotta.unicode import normalize
 
 Columns = str | Sequence[str | int] | None
 Row = tuple[int, Sequence[str]]  # a line number and its fields; a blank line has none

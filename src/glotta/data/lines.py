@@ -63,9 +63,11 @@ def _blocks(path: FilePath | None) -> Iterator[bytes]:
         raw: Any
         try:
             if path is None or os.fspath(path) == "-":
-                raw = sys.stdin.buffer
+                raw = getattr(sys.stdin, "buffer", None)
+                if raw is None:
+                    raise OSError(0, "it is closed. Name a file")
             elif Path(path).is_dir():
-                raise DataError(f"{name} is a folder. Give the files inside it.")
+                raise OSError(0, "it is a folder. Give the files inside it")
             else:
                 raw = stack.enter_context(Path(path).open("rb", buffering=_BLOCK_BYTES))
         except FileNotFoundError:

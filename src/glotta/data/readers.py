@@ -1,7 +1,6 @@
 """The four kinds of record: pairs, labelled texts, texts and conversations."""
 
 from collections.abc import Iterable, Iterator
-from unicodedata import normalize
 
 from glotta.data.columns import Columns, Schema
 from glotta.data.formats import LABEL_PREFIX
@@ -10,6 +9,7 @@ from glotta.data.records import Records
 from glotta.data.report import Report, counted, quoted
 from glotta.data.sources import AlignedFiles, Data, Source
 from glotta.errors import DataError, OptionError
+from glotta.unicode import normalize
 
 _PAIR = ("source", "target")
 _LABELLED = ("label", "text")

@@ -1,18 +1,19 @@
 """What callers may pass as data, and the rows that it holds."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from typing import Any, TypeAlias
-from unicodedata import normalize
 
 from glotta.data.columns import Row, Schema
-from glotta.data.formats import file_rows
+from glotta.data.formats import file_rows, suffix_of
 from glotta.data.lines import FilePath, file_name, read_lines
 from glotta.data.objects import object_rows
 from glotta.data.report import MEMORY, Layout, Log, Report, counted
 from glotta.errors import DataError
+from glotta.unicode import normalize
 
 Data: TypeAlias = FilePath | Iterable[Any]
 """A path, several paths, or records in memory."""
@@ -46,7 +47,9 @@ class Source:
             data = chain(start, data)
         elif isinstance(data, list | tuple | set):
             start = list(islice(data, 1))
-        names = len(schema.fields) > 1 and not isinstance(data, Iterator)
+        names = not isinstance(data, Iterator) and (
+            len(schema.fields) > 1 or (start and all(map(_names_a_file, data)))
+        )
         if start and isinstance(start[0], (str, os.PathLike) if names else os.PathLike):
             paths = list(data)
             if all(isinstance(path, str | os.PathLike) for path in paths):
@@ -120,6 +123,15 @@ def tidied(rows: Iterator[Row], log: Log) -> Iterator[Row]:
             f"{log.malformed + good:,}), read as {log.report.files[log.name]}. "
             "Give every row the same form, or choose other columns with --columns."
         )
+
+
+def _names_a_file(item: object) -> bool:
+    if not isinstance(item, str) or "://" in item:
+        return False
+    exists = re.search(r"[./\\]\w", item) and os.path.isfile(item)  # noqa: PTH113
+    return bool(exists) or (
+        " " not in item and suffix_of(item) in (".txt", ".tsv", ".csv", ".jsonl")
+    )
 
 
 def _is_pipe(path: FilePath) -> bool:

@@ -1,15 +1,21 @@
 """TSV and CSV: the separator, the header and the rows."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from importlib.util import find_spec, module_from_spec
+from typing import Any
 
 from glotta.data.columns import HEADER_WORDS, Row, Schema
 from glotta.data.lines import MAX_LINE_CHARACTERS
 from glotta.data.report import Layout, Log, Report, quoted
 from glotta.errors import DataError
+
+# An instance of our own, since the limit on a cell's size belongs to the module.
+csv: Any = module_from_spec(find_spec("_csv"))  # type: ignore[arg-type]
+csv.__spec__.loader.exec_module(csv)
+csv.field_size_limit(MAX_LINE_CHARACTERS)
 
 FORMATS = {"\t": "TSV", ";": "CSV with semicolons", ",": "CSV", "|": "CSV with bars"}
 TITLE = "line above the header"
@@ -122,7 +128,6 @@ def _split(lines: Iterable[str], separator: str, quoting: bool, log: Log) -> Ite
         for number, line in enumerate(lines, 1):
             yield number, line.split(separator)
         return
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     ended = (line.replace("\r", " ") + "\n" for line in lines)
     reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
     while True:
