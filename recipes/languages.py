@@ -27,7 +27,7 @@ from glotta.models.classifier.spelling import SHORT_TEXT
 from glotta.models.file import ModelFile
 from glotta.text.features import written_words
 from glotta.text.folding import folding
-from glotta.training.classifier.calibration import fit_sharpness
+from glotta.training.classifier.calibration import fit_logit_scale
 from glotta.training.classifier.spelling import Column, Vocabulary, assemble, estimate_column
 
 WORDFREQ_WORDS = 200_000
@@ -156,7 +156,7 @@ def calibrate(
             labels += [model.labels.index(language)] * len(drawn)
         offsets = bias * min(SHORT_TEXT / size, 1)
         votes = np.log(model.probabilities(spans).clip(1e-30)) - offsets
-        factors.append(fit_sharpness(votes, np.array(labels), offsets))
+        factors.append(fit_logit_scale(votes, np.array(labels), offsets))
     logs = np.log(np.array(SPAN_WORDS[1:]) / SHORT_TEXT)
     damping = -logs @ np.log(np.array(factors[1:]) / factors[0]) / (logs @ logs)
     return factors[0], max(float(damping), 0)

@@ -18,7 +18,7 @@ import glotta
 from glotta.evaluation.classification import evaluate_classifier
 from glotta.sklearn import TextClassifier
 from glotta.training.classifier import examples as classifier_examples
-from glotta.training.classifier.run import Run
+from glotta.training.classifier.run import ClassifierRun
 
 FOUR = [
     ("es", "El tren sale a las ocho de la tarde"),
@@ -143,9 +143,21 @@ def test_a_seed_repeats_and_budgets_hold():
 
 
 def test_ctrl_c_saves_a_usable_model(monkeypatch, tmp_path):
-    monkeypatch.setattr(Run, "advance", lambda *_: signal.raise_signal(signal.SIGINT))
+    monkeypatch.setattr(ClassifierRun, "advance", lambda *_: signal.raise_signal(signal.SIGINT))
     train(examples(150), epochs=10**9, output=tmp_path / "m.glotta")
     assert accuracy(glotta.load(tmp_path / "m.glotta")) > 95
+
+
+def test_ctrl_c_never_replaces_a_good_model(monkeypatch, command, tmp_path):
+    data, output = tmp_path / "data.txt", tmp_path / "m.glotta"
+    data.write_text("".join(f"__label__{label} {text}\n" for label, text in examples(20)))
+    train(FOUR, output=output)
+    good = output.read_bytes()
+    monkeypatch.setattr(ClassifierRun, "advance", lambda *_: signal.raise_signal(signal.SIGINT))
+    result = command("train", "classifier", data, "-o", output)
+    assert (result.status, output.read_bytes()) == (130, good)
+    assert "m.unfinished.glotta; --from" in result.err
+    assert set(glotta.load(tmp_path / "m.unfinished.glotta").labels) == set(TOPICS)
 
 
 @pytest.mark.parametrize("features", ["all", "words"])
@@ -269,3 +281,8 @@ def test_scikit_learn():
     assert estimator.predict_proba(["late", ""]).sum(axis=1) == pytest.approx(1)
     with pytest.raises(glotta.DataError, match="one column"):
         estimator.predict(np.zeros((2, 3)))
+
+
+def test_scikit_learn_refuses_continuous_targets():
+    with pytest.raises(ValueError, match="continuous"):
+        TextClassifier().fit(["one", "two", "three"], [0.5, 1.25, 2.75])

@@ -11,6 +11,7 @@ from glotta.training.classifier.api import train_classifier
 
 try:
     from sklearn.base import BaseEstimator, ClassifierMixin
+    from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, column_or_1d
 except ImportError as error:
     raise MissingExtraError("The scikit-learn estimator", "sklearn") from error
@@ -38,6 +39,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Iterable[str], y: Any) -> Self:
         texts = _texts(X)
+        check_classification_targets(y)
         self.classes_, numbers = np.unique(column_or_1d(y), return_inverse=True)
         if len(texts) != len(numbers):
             raise DataError(f"There are {len(texts):,} texts but {len(numbers):,} labels.")

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 from glotta.cli import options
 from glotta.cli.streams import answer_batches, to_json, write_lines
@@ -82,7 +82,7 @@ def train_classifier(
 
     if not data:
         raise OptionError("Name a file of labelled texts, or - for standard input.")
-    train(
+    model = train(
         data,
         features=features,
         valid=valid,
@@ -97,6 +97,8 @@ def train_classifier(
         encoding=encoding,
         quiet=quiet,
     )
+    if model.file.record.get("interrupted"):
+        raise Exit(130)
 
 
 def _answer(model: "Classifier", label: str, probability: float) -> Answer:

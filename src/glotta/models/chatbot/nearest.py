@@ -27,7 +27,7 @@ class Nearest:
         self._known = set(texts)
         counted = [_grams(text) for text in texts]
         spread = Counter(gram for grams in counted for gram in grams)
-        self._rarity = {gram: 1 + math.log(len(texts) / count) for gram, count in spread.items()}
+        self._idf = {gram: 1 + math.log(len(texts) / count) for gram, count in spread.items()}
         self._holders: dict[str, list[tuple[int, float]]] = defaultdict(list)
         for index, grams in enumerate(counted):
             weights = self._weights(grams)
@@ -36,8 +36,8 @@ class Nearest:
                 self._holders[gram].append((index, weight / norm))
 
     def _weights(self, grams: Counter[str]) -> dict[str, float]:
-        known = (gram for gram in grams if gram in self._rarity)
-        return {gram: (1 + math.log(grams[gram])) * self._rarity[gram] for gram in known}
+        known = (gram for gram in grams if gram in self._idf)
+        return {gram: (1 + math.log(grams[gram])) * self._idf[gram] for gram in known}
 
     def find(self, text: str) -> str:
         """The most similar text. If none shares anything with it, the first."""

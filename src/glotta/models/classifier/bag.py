@@ -1,7 +1,7 @@
 """The scorer for topics, intents and the like: a weight for each feature and label.
 
 With `all` features a text is its distinct words, word pairs and character n-grams, each worth its
-rarity (inverse document frequency), with words and n-grams each scaled to length 1. With `words`
+inverse document frequency (idf), with words and n-grams each scaled to length 1. With `words`
 it is the counts of its words alone.
 """
 
@@ -37,7 +37,7 @@ class Lexicon(NamedTuple):
     """The known features. A slot holds a key above the feature's number plus 1, or else 0."""
 
     slots: Array
-    rarities: Array
+    idf: Array
     words_only: bool
 
 
@@ -57,14 +57,14 @@ class BagScorer:
 
     def __init__(self, file: ModelFile, label_count: int) -> None:
         keys = file.array("keys", np.uint32, None)
-        rarities = file.array("rarities", np.float32, len(keys))
+        idf = file.array("rarities", np.float32, len(keys))
         self._weights = file.array("weights", np.int8, len(keys), label_count)
         self._scales = file.array("scales", np.float32, len(keys))
-        if not ((rarities > 1e-3) & (rarities < 1e3) & (np.abs(self._scales) < 1e6)).all():
+        if not ((idf > 1e-3) & (idf < 1e3) & (np.abs(self._scales) < 1e6)).all():
             raise ModelError("its weights are out of range")
         if not (0 < file.settings["sharpness"] < 1e3 and 0 <= file.settings["bag_size"] < 1e9):
             raise ModelError("its settings are out of range")
-        self._lexicon = make_lexicon(keys, rarities, file.settings["features"] == "words")
+        self._lexicon = make_lexicon(keys, idf, file.settings["features"] == "words")
         self.kernel: Callable[..., int] = _predict
         self.arguments = (*self._lexicon, _frozen(self._weights), _frozen(self._scales))
 
@@ -84,8 +84,8 @@ def _frozen(array: Array) -> Array:
     return view
 
 
-def make_lexicon(keys: Array, rarities: Array, words_only: bool) -> Lexicon:
-    return Lexicon(_index(np.array(keys)), np.array(rarities, np.float32), words_only)
+def make_lexicon(keys: Array, idf: Array, words_only: bool) -> Lexicon:
+    return Lexicon(_index(np.array(keys)), np.array(idf, np.float32), words_only)
 
 
 def bags(lexicon: Lexicon, texts: list[str]) -> tuple[Bag, Array]:
@@ -129,7 +129,7 @@ def _fill_bag(
     lexicon: Lexicon, words: Words, first: int, end: int, keys: Array, met: Array, bag: Bag
 ) -> int:
     """Write one text's features and give their number. `met`, a bit set, is left clear."""
-    slots, rarities, words_only = lexicon
+    slots, idf, words_only = lexicon
     size = 0
     word_square = gram_square = float32(0)
     for word in range(first, end):
@@ -145,11 +145,11 @@ def _fill_bag(
                 continue
             if words_only or not met[feature >> 6] >> (feature & 63) & 1:
                 met[feature >> 6] |= 1 << (feature & 63)
-                rarity = float32(1) if words_only else rarities[feature]
+                value = float32(1) if words_only else idf[feature]
                 bag.features[size], bag.sources[size] = feature, word
-                bag.values[size] = rarity if number < whole else -rarity  # the sign marks the kind
-                word_square += rarity * rarity if number < whole else float32(0)
-                gram_square += rarity * rarity if number >= whole else float32(0)
+                bag.values[size] = value if number < whole else -value  # the sign marks the kind
+                word_square += value * value if number < whole else float32(0)
+                gram_square += value * value if number >= whole else float32(0)
                 size += 1
     word_scale, gram_scale = word_square ** float32(-0.5), -(gram_square ** float32(-0.5))
     for at in range(size):
@@ -160,11 +160,11 @@ def _fill_bag(
 
 @kernel
 def _fill_bags(lexicon: Lexicon, words: Words, firsts: Array) -> tuple[Bag, Array]:
-    room = max(len(words.keys), min(most_keys(words), len(firsts) * len(lexicon.rarities)))
+    room = max(len(words.keys), min(most_keys(words), len(firsts) * len(lexicon.idf)))
     bag = Bag(np.empty(room, np.uint32), np.empty(room, np.float32), np.empty(room, np.uint32))
     bounds = np.zeros(len(firsts), np.int64)
     keys = np.empty(KEYS_PER_WORD, np.uint32)
-    met = np.zeros(len(lexicon.rarities) // 64 + 1, np.int64)
+    met = np.zeros(len(lexicon.idf) // 64 + 1, np.int64)
     done = 0
     for text in range(len(firsts) - 1):
         rest = Bag(bag.features[done:], bag.values[done:], bag.sources[done:])
@@ -182,7 +182,7 @@ def _predict(
     labels: Array,
     probabilities: Array,
     slots: Array,
-    rarities: Array,
+    idf: Array,
     words_only: bool,
     weights: Array,
     scales: Array,
@@ -190,7 +190,7 @@ def _predict(
     words, firsts = split_texts(table, codes, lengths, lengths[:0])
     if firsts[-1] == UNFOLDED:
         return UNFOLDED
-    (features, values, _), bounds = _fill_bags(Lexicon(slots, rarities, words_only), words, firsts)
+    (features, values, _), bounds = _fill_bags(Lexicon(slots, idf, words_only), words, firsts)
     for at in range(len(features)):
         values[at] *= scales[features[at]]
     logits, spare = np.empty_like(bias), np.empty_like(bias)

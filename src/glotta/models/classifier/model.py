@@ -90,7 +90,7 @@ class Classifier(Model):
         bias = self._bias_for(labels)
         if top is None and isinstance(text, str) and len(text) <= MAX_CHARACTERS:
             found, probability = np.empty((1, 1), np.int32), np.empty((1, 1), np.float32)
-            self._run(encode(text), np.array((len(text),)), bias, found, probability)
+            self._run(encode(text), np.array((len(text),), np.int64), bias, found, probability)
             return Prediction(self._answers[found.item()], probability.item())
         if top is None:
             found, probabilities = self._predict(_listed(text), bias, 1)

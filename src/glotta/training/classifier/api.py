@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from contextlib import closing
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 
 from glotta.data import Data, Records, read_labelled
 from glotta.errors import DataError, OptionError, require_between
 from glotta.files import StrPath
+from glotta.models.base import Model
 from glotta.models.classifier.model import FEATURES, Classifier
 from glotta.models.file import ModelFile, check_output
 from glotta.models.loading import load_as
@@ -16,8 +18,8 @@ from glotta.threads import thread_count
 from glotta.training.budget import Budget, stop_requests
 from glotta.training.classifier.bag import BagTrainer
 from glotta.training.classifier.counting import train_spelling
-from glotta.training.classifier.examples import Batch, Examples, LabelSet
-from glotta.training.classifier.run import Run
+from glotta.training.classifier.examples import Examples, LabelledTexts, LabelSet
+from glotta.training.classifier.run import ClassifierRun
 from glotta.training.progress import Progress, duration
 
 _MOST_VALID = 20_000
@@ -65,7 +67,7 @@ def train_classifier(
         _check_labels(labels.labels, examples, progress)
         validation = None if checks is None else _read_valid(checks, labels, progress)
         with stop_requests() as stop:
-            run = Run(budget, progress, stop, rng, examples.counts.total())
+            run = ClassifierRun(budget, progress, stop, rng, examples.counts.total())
             if features == "spelling":
                 trained = train_spelling(examples, labels.labels, start, run)
             else:
@@ -83,9 +85,10 @@ def train_classifier(
                 right = np.array(model.labels)[validation.labels]
                 answers = np.array(model.classify(validation.texts).labels)
                 record["valid_accuracy"] = round(100 * float((answers == right).mean()), 2)
-            if output is not None:
-                model.save(output)
-        progress.say(*_outcome(model, run, output))
+            if stop.is_set():
+                record["interrupted"] = True
+            saved = _save(model, output)
+        progress.say(*_outcome(model, run), *saved)
     return model
 
 
@@ -110,7 +113,9 @@ def _check_labels(labels: list[str], examples: Examples, progress: Progress) -> 
         )
 
 
-def _read_valid(records: Records[tuple[str, str]], labels: LabelSet, progress: Progress) -> Batch:
+def _read_valid(
+    records: Records[tuple[str, str]], labels: LabelSet, progress: Progress
+) -> LabelledTexts:
     numbered = ((labels.find(label), text) for label, text in records)
     rows = list(islice(numbered, _MOST_VALID))
     rng = np.random.default_rng(0)
@@ -123,14 +128,29 @@ def _read_valid(records: Records[tuple[str, str]], labels: LabelSet, progress: P
     progress.say(f"Validating on {len(known):,} examples.", *records.report.skip_lines())
     if unknown := len(rows) - len(known):
         progress.say(f"Skipped {unknown:,}: the label is not in the training data.")
-    return Batch(np.array([label for label, _ in known], np.int32), [text for _, text in known])
+    return LabelledTexts(
+        np.array([label for label, _ in known], np.int32), [text for _, text in known]
+    )
 
 
-def _outcome(model: Classifier, run: Run, output: StrPath | None) -> list[str]:
+def _outcome(model: Classifier, run: ClassifierRun) -> list[str]:
     verb = "Interrupted. Trained" if run.stop.is_set() else "Trained"
     lines = [f"{verb} {len(model.labels):,} labels in {duration(run.budget.elapsed())}."]
     if run.steps < run.examples:
         lines.append(f"Warning: it saw only {run.steps:,} of the {run.examples:,} examples.")
     if "valid_accuracy" in model.file.record:
         lines.append(f"Accuracy on held-out examples: {model.file.record['valid_accuracy']:.1f}%.")
-    return lines if output is None else [*lines, f"Saved {output}."]
+    return lines
+
+
+def _save(model: Model, output: StrPath | None) -> list[str]:
+    """Save the model, and say where. An unfinished one goes beside a file, never over it."""
+    if output is None:
+        return []
+    if not (model.file.record.get("interrupted") and Path(output).exists()):
+        model.save(output)
+        return [f"Saved {output}."]
+    model.save(beside := Path(output).with_suffix(".unfinished.glotta"))
+    return [
+        f"{output} is as it was. Saved the unfinished model as {beside}; --from goes on with it."
+    ]

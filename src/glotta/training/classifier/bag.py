@@ -10,23 +10,23 @@ from glotta.kernels import Array
 from glotta.models.classifier.bag import Bag, bags, make_lexicon
 from glotta.models.classifier.model import Classifier
 from glotta.text.features import chunks, measure
-from glotta.training.classifier.calibration import fit_sharpness, log_loss
-from glotta.training.classifier.descent import Learner, all_logits, descend, document_counts
-from glotta.training.classifier.examples import BATCH_CHARACTERS, Batch, Examples
+from glotta.training.classifier.calibration import fit_logit_scale, log_loss
+from glotta.training.classifier.descent import Parameters, all_logits, descend, document_counts
+from glotta.training.classifier.examples import BATCH_CHARACTERS, Examples, LabelledTexts
 from glotta.training.classifier.rehearsal import Rehearsal
-from glotta.training.classifier.run import Run, Trained
+from glotta.training.classifier.run import ClassifierRun, Trained
 
 _MOST_WEIGHTS = 1 << 26
 _FEATURE_LIMITS = (50_000, 2_000_000)
 _SURVEYED_BATCHES = 24  # the features are chosen from this many batches
 _LEAST_TO_HOLD_OUT, _HELD_SHARE, _MOST_HELD = 400, 0.1, 3000
-_PACES = (1, 0.35, 0.12, 0.04)  # clean labels want the first, and noisy ones a later one
+_LR_SCALES = (1, 0.35, 0.12, 0.04)  # clean labels want the first, and noisy ones a later one
 _EPOCHS, _FEWEST_EPOCHS, _ENOUGH_STEPS = 8, 2, 2_000_000
 _TIME_TO_SURVEY, _TIME_FOR_TRIALS = 0.15, 0.4  # shares of the time allowed, at which each ends
 _STEPS_AT_ONCE = 2048  # between looks at the clock
 
 
-class Prepared(NamedTuple):
+class LabelledBags(NamedTuple):
     """Examples as features."""
 
     bag: Bag
@@ -42,16 +42,16 @@ class Prepared(NamedTuple):
 
 
 class Trial(NamedTuple):
-    """A model trained at one pace, and its scores on validation data."""
+    """A model trained at one learning rate, and its scores on validation data."""
 
-    pace: float
-    learner: Learner
-    sharpness: float = 0.7  # where there is too little data to calibrate on
+    lr_scale: float
+    params: Parameters
+    logit_scale: float = 0.7  # where there is too little data to calibrate on
     scores: dict[str, float] = {}  # noqa: RUF012
 
 
 class BagTrainer:
-    """One run: trials on a sample while validation improves, then all the data at the best pace."""
+    """Trials on a sample while validation improves, then all the data at the best rate."""
 
     def __init__(
         self,
@@ -59,17 +59,17 @@ class BagTrainer:
         label_count: int,
         words_only: bool,
         start: Classifier | None,
-        run: Run,
+        run: ClassifierRun,
     ) -> None:
         self._examples, self._label_count = examples, label_count
         self._start, self._run = start, run
-        self._keys, rarities = _choose_features(examples, label_count, words_only, start, run)
-        self._lexicon = make_lexicon(self._keys, rarities, words_only)
+        self._keys, idf = _choose_features(examples, label_count, words_only, start, run)
+        self._lexicon = make_lexicon(self._keys, idf, words_only)
         self._rehearsal = None
         if start and (absent := [n for n in range(len(start.labels)) if n not in examples.counts]):
             self._rehearsal = Rehearsal(start, absent, run.rng)
 
-    def train(self, valid: Batch | None) -> Trained:
+    def train(self, valid: LabelledTexts | None) -> Trained:
         run, examples = self._run, self._examples
         batch = next(examples.batches())
         held = set() if valid else _choose_held_out(batch, run.examples)
@@ -80,29 +80,29 @@ class BagTrainer:
         epochs = run.budget.epochs or by_size
         best = self._search(sample, check, epochs) if valid or held else None
         if best is None or not run.stop.is_set():
-            pace, trial_steps = best.pace if best else _PACES[0], run.steps
+            lr_scale, trial_steps = best.lr_scale if best else _LR_SCALES[0], run.steps
             # Little data cannot spare the held-out part. The trial then vouches for the model.
             data = repeat(sample + check if held else sample)
             run.begin_last(epochs)
-            learner = self._fit(data if examples.in_memory else self._stream(held), pace)
+            params = self._fit(data if examples.in_memory else self._stream(held), lr_scale)
             if best is None:
-                best = Trial(pace, learner)
+                best = Trial(lr_scale, params)
             elif run.steps < trial_steps / 2:
                 pass  # it was cut short, and the trial is the better model
             elif held and examples.in_memory:
-                best = best._replace(learner=learner)
+                best = best._replace(params=params)
             else:
-                best = self._judge(pace, learner, check)
+                best = self._judge(lr_scale, params, check)
         bag_size = len(sample.bag.features) / len(sample.labels)
-        settings = {"sharpness": best.sharpness, "bag_size": bag_size}
-        return Trained(self._export(best), settings, {"pace": best.pace} | best.scores)
+        settings = {"sharpness": best.logit_scale, "bag_size": bag_size}
+        return Trained(self._export(best), settings, {"pace": best.lr_scale} | best.scores)
 
-    def _search(self, sample: Prepared, check: Prepared, epochs: int) -> Trial:
-        """Lower the pace until validation stops improving."""
+    def _search(self, sample: LabelledBags, check: LabelledBags, epochs: int) -> Trial:
+        """Lower the learning rate until validation stops improving."""
         best, steps = None, min(epochs, _EPOCHS) * len(sample.labels)
-        for pace in _PACES:
-            self._run.begin(f"trial at pace {pace}", steps, _TIME_FOR_TRIALS)
-            trial = self._judge(pace, self._fit(repeat(sample), pace), check)
+        for lr_scale in _LR_SCALES:
+            self._run.begin(f"trial at learning-rate scale {lr_scale}", steps, _TIME_FOR_TRIALS)
+            trial = self._judge(lr_scale, self._fit(repeat(sample), lr_scale), check)
             if best and trial.scores["valid_loss"] >= best.scores["valid_loss"]:
                 break
             best = trial
@@ -110,59 +110,61 @@ class BagTrainer:
                 break
         return best or trial
 
-    def _prepare(self, batch: Batch) -> Prepared:
-        return Prepared(*bags(self._lexicon, batch.texts), batch.labels)
+    def _prepare(self, batch: LabelledTexts) -> LabelledBags:
+        return LabelledBags(*bags(self._lexicon, batch.texts), batch.labels)
 
-    def _stream(self, held: set[str]) -> Iterator[Prepared]:
+    def _stream(self, held: set[str]) -> Iterator[LabelledBags]:
         while True:
             for batch in self._examples.batches():
                 kept = np.flatnonzero([text not in held for text in batch.texts])
                 yield self._prepare(batch.take(kept))
 
-    def _fit(self, batches: Iterator[Prepared], pace: float) -> Learner:
+    def _fit(self, batches: Iterator[LabelledBags], lr_scale: float) -> Parameters:
         """Descend from the starting weights, ever more slowly, until the run's stage is done."""
         run, shape = self._run, (len(self._keys), self._label_count)
-        learner = Learner(*(np.zeros(size, np.float32) for size in (shape, shape[1], shape[0] + 1)))
+        params = Parameters(
+            *(np.zeros(size, np.float32) for size in (shape, shape[1], shape[0] + 1))
+        )
         if self._start:
-            _restore(learner, self._start)
+            _restore(params, self._start)
         for batch in batches:
             own = len(batch.labels)
             if self._rehearsal:
-                batch += Prepared(*self._rehearsal.examples(own / len(self._examples.counts)))
+                batch += LabelledBags(*self._rehearsal.examples(own / len(self._examples.counts)))
             order = run.rng.permutation(len(batch.labels))
             for start in range(0, len(order), _STEPS_AT_ONCE):
                 some = order[start : start + _STEPS_AT_ONCE]
                 some = some[np.cumsum(some < own) <= run.steps_left()]  # rehearsals are no steps
-                slowed = pace * np.clip(2 * (1 - run.done()), 0.05, 1)
-                loss = descend(learner, *batch, some, run.seed(), float(slowed))
+                slowed = lr_scale * np.clip(2 * (1 - run.done()), 0.05, 1)
+                loss = descend(params, *batch, some, run.seed(), float(slowed))
                 run.advance(int((some < own).sum()), f"loss {loss / len(some):.3f}")
                 if run.done() >= 1:
-                    return learner
-        return learner
+                    return params
+        return params
 
-    def _judge(self, pace: float, learner: Learner, check: Prepared) -> Trial:
-        logits = all_logits(learner, check.bag, check.bounds)
-        sharpness = fit_sharpness(logits, check.labels)
+    def _judge(self, lr_scale: float, params: Parameters, check: LabelledBags) -> Trial:
+        logits = all_logits(params, check.bag, check.bounds)
+        logit_scale = fit_logit_scale(logits, check.labels)
         right = float((logits.argmax(axis=1) == check.labels).mean())
-        loss = log_loss(logits * sharpness, check.labels)
+        loss = log_loss(logits * logit_scale, check.labels)
         scores = {"valid_accuracy": round(100 * right, 2), "valid_loss": round(loss, 4)}
-        return Trial(pace, learner, sharpness, scores)
+        return Trial(lr_scale, params, logit_scale, scores)
 
     def _export(self, trial: Trial) -> dict[str, Array]:
-        """The weights in eight bits, with a scale for each feature. This spends the learner."""
-        weights, bias, _ = trial.learner
+        """The weights in eight bits, with a scale for each feature. This spends the params."""
+        weights, bias, _ = trial.params
         scales = np.maximum(weights.max(axis=1), -weights.min(axis=1)).clip(1e-9) / 127
         weights /= scales[:, None]
         return {
             "keys": self._keys,
-            "rarities": self._lexicon.rarities,
+            "rarities": self._lexicon.idf,
             "weights": np.rint(weights, out=weights).astype(np.int8),
-            "scales": scales * np.float32(trial.sharpness),
-            "bias": bias * np.float32(trial.sharpness),
+            "scales": scales * np.float32(trial.logit_scale),
+            "bias": bias * np.float32(trial.logit_scale),
         }
 
 
-def _choose_held_out(batch: Batch, total: int) -> set[str]:
+def _choose_held_out(batch: LabelledTexts, total: int) -> set[str]:
     """Texts rather than examples, so that every copy of a text is on the same side."""
     if total < _LEAST_TO_HOLD_OUT:
         return set()
@@ -171,9 +173,13 @@ def _choose_held_out(batch: Batch, total: int) -> set[str]:
 
 
 def _choose_features(
-    examples: Examples, label_count: int, words_only: bool, start: Classifier | None, run: Run
+    examples: Examples,
+    label_count: int,
+    words_only: bool,
+    start: Classifier | None,
+    run: ClassifierRun,
 ) -> tuple[Array, Array]:
-    """The keys and rarities of the commonest features, after those of the starting model."""
+    """The keys and idf of the commonest features, after those of the starting model."""
     most = int(np.clip(_MOST_WEIGHTS // label_count, *_FEATURE_LIMITS))
     keys, counts, documents = np.empty(0, np.uint32), np.empty(0), 0
     for _, texts in islice(examples.batches(), _SURVEYED_BATCHES):
@@ -187,12 +193,12 @@ def _choose_features(
         if run.over(_TIME_TO_SURVEY):
             break
     keys, counts = _commonest(keys, counts, most)
-    rarities = np.sqrt(1 + np.log(documents / counts))
+    idf = np.sqrt(1 + np.log(documents / counts))
     if start:
         old = start.file.arrays
         new = ~np.isin(keys, old["keys"])
-        return np.append(old["keys"], keys[new]), np.append(old["rarities"], rarities[new])
-    return keys, rarities
+        return np.append(old["keys"], keys[new]), np.append(old["rarities"], idf[new])
+    return keys, idf
 
 
 def _commonest(keys: Array, counts: Array, most: int) -> tuple[Array, Array]:
@@ -202,10 +208,10 @@ def _commonest(keys: Array, counts: Array, most: int) -> tuple[Array, Array]:
     return keys[chosen], counts[chosen]
 
 
-def _restore(learner: Learner, start: Classifier) -> None:
+def _restore(params: Parameters, start: Classifier) -> None:
     """Put a model's weights, as they were before calibration, in the first rows and columns."""
-    arrays, sharpness = start.file.arrays, start.file.settings["sharpness"]
+    arrays, logit_scale = start.file.arrays, start.file.settings["sharpness"]
     features, labels = arrays["weights"].shape
-    scales = arrays["scales"][:, None] / sharpness
-    np.multiply(arrays["weights"], scales, out=learner.weights[:features, :labels])
-    learner.bias[:labels] = arrays["bias"] / sharpness
+    scales = arrays["scales"][:, None] / logit_scale
+    np.multiply(arrays["weights"], scales, out=params.weights[:features, :labels])
+    params.bias[:labels] = arrays["bias"] / logit_scale

@@ -16,7 +16,7 @@ def log_loss(logits: Array, labels: Array) -> float:
     return float(-np.log((1 - _DOUBT) * true + _DOUBT / logits.shape[1]).mean())
 
 
-def fit_sharpness(logits: Array, labels: Array, offsets: Array | float = 0) -> float:
+def fit_logit_scale(logits: Array, labels: Array, offsets: Array | float = 0) -> float:
     """The factor on the logits at which the mean confidence equals the share of right answers."""
     low, high = _LEAST, _MOST
     for _ in range(_ROUNDS):

@@ -8,7 +8,7 @@ from glotta.errors import DataError
 from glotta.models.classifier.model import Classifier
 from glotta.models.classifier.rows import Postings
 from glotta.training.classifier.examples import Examples
-from glotta.training.classifier.run import Run, Trained
+from glotta.training.classifier.run import ClassifierRun, Trained
 from glotta.training.classifier.spelling import Vocabulary, assemble, estimate_column
 
 _MOST_WORDS = 4_000_000  # shared among the labels
@@ -18,7 +18,7 @@ _SHARPNESS = (0.57, 0.3)  # near what calibration gives the built-in model
 
 
 def train_spelling(
-    examples: Examples, labels: list[str], start: Classifier | None, run: Run
+    examples: Examples, labels: list[str], start: Classifier | None, run: ClassifierRun
 ) -> Trained:
     """Give each label in the data a column of its own. No column of `start` changes."""
     vocabularies = _count(examples, run)
@@ -56,7 +56,7 @@ def train_spelling(
     return Trained(arrays, {})
 
 
-def _count(examples: Examples, run: Run) -> dict[int, Vocabulary]:
+def _count(examples: Examples, run: ClassifierRun) -> dict[int, Vocabulary]:
     run.begin("reading", run.examples, _TIME_TO_COUNT)
     most = _MOST_WORDS // len(examples.counts)
     vocabularies: dict[int, Vocabulary] = {}

@@ -17,7 +17,7 @@ _DROPOUT = 0.18  # the share of an example's features that each step leaves out
 _NEGLIGIBLE = np.float32(0.003)  # an error in a probability that is not worth a step
 
 
-class Learner(NamedTuple):
+class Parameters(NamedTuple):
     """What descent changes: the weights (features by labels) and their squared gradients."""
 
     weights: Array
@@ -61,13 +61,19 @@ def _count_runs(found: Array) -> tuple[Array, Array]:
 
 @kernel
 def descend(
-    learner: Learner, bag: Bag, bounds: Array, labels: Array, order: Array, seed: int, pace: float
+    params: Parameters,
+    bag: Bag,
+    bounds: Array,
+    labels: Array,
+    order: Array,
+    seed: int,
+    lr_scale: float,
 ) -> float:
-    """One step of AdaGrad, scaled by `pace`, on each example in `order`. Gives the summed loss.
+    """One step of AdaGrad on each example in `order`. Gives the summed loss.
 
     No step can move a weight by more than _RATE, so the weights stay finite on any data.
     """
-    weights, bias, _ = learner
+    weights, bias, _ = params
     most = (bounds[1:] - bounds[:-1]).max()
     features, values = np.empty(most + 1, np.uint32), np.empty(most + 1, np.float32)
     logits, errors = np.empty_like(bias), np.empty_like(bias)
@@ -85,15 +91,15 @@ def descend(
         softmax(logits, errors)
         loss -= np.log(errors[labels[example]])
         errors[labels[example]] -= 1
-        _step(learner, features[:size], values[:size], errors, wrong, float32(pace))
+        _step(params, features[:size], values[:size], errors, wrong, float32(lr_scale))
     return loss
 
 
 @inner
 def _step(
-    learner: Learner, features: Array, values: Array, errors: Array, wrong: Array, pace: Any
+    params: Parameters, features: Array, values: Array, errors: Array, wrong: Array, lr_scale: Any
 ) -> None:
-    weights, bias, squares = learner
+    weights, bias, squares = params
     count, square = 0, float32(0)
     for label in range(len(errors)):
         wrong[count] = label
@@ -103,11 +109,14 @@ def _step(
         return
     squares[-1] += square
     for label in range(len(errors)):
-        bias[label] -= pace * _BIAS_RATE / np.sqrt(squares[-1] + _INERTIA) * errors[label]
+        bias[label] -= lr_scale * _BIAS_RATE / np.sqrt(squares[-1] + _INERTIA) * errors[label]
     for at in range(len(features)):
         feature, value = features[at], values[at]
         squares[feature] += square * value * value
-        row, size = weights[feature], pace * _RATE * value / np.sqrt(squares[feature] + _INERTIA)
+        row, size = (
+            weights[feature],
+            lr_scale * _RATE * value / np.sqrt(squares[feature] + _INERTIA),
+        )
         if count * 8 < len(errors):
             for number in range(count):
                 row[wrong[number]] -= size * errors[wrong[number]]
@@ -117,10 +126,10 @@ def _step(
 
 
 @kernel
-def all_logits(learner: Learner, bag: Bag, bounds: Array) -> Array:
-    logits = np.empty((len(bounds) - 1, len(learner.bias)), np.float32)
+def all_logits(params: Parameters, bag: Bag, bounds: Array) -> Array:
+    logits = np.empty((len(bounds) - 1, len(params.bias)), np.float32)
     for text in range(len(logits)):
         start, end = bounds[text], bounds[text + 1]
         features, values = bag.features[start:end], bag.values[start:end]
-        add_up(learner.weights, learner.bias, features, values, logits[text])
+        add_up(params.weights, params.bias, features, values, logits[text])
     return logits

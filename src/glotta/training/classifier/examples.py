@@ -18,7 +18,7 @@ _PILES = 512
 _COST_OF_A_RECORD = 8  # in characters, so that tiny texts also fill a batch
 
 
-class Batch(NamedTuple):
+class LabelledTexts(NamedTuple):
     """Texts, and the number of each one's label."""
 
     labels: Array
@@ -85,7 +85,7 @@ class Examples:
         if self._file:
             self._file.close()
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[LabelledTexts]:
         """Every example once. Each batch is a random sample of the whole, in random order."""
         if self._file is None:
             yield self._shuffled(self._labels, self._texts)
@@ -108,8 +108,10 @@ class Examples:
         if texts:
             yield self._shuffled(labels, texts)
 
-    def _shuffled(self, labels: list[int], texts: list[str]) -> Batch:
-        return Batch(np.array(labels, np.int32), texts).take(self._rng.permutation(len(texts)))
+    def _shuffled(self, labels: list[int], texts: list[str]) -> LabelledTexts:
+        return LabelledTexts(np.array(labels, np.int32), texts).take(
+            self._rng.permutation(len(texts))
+        )
 
     def _deal(self) -> None:
         self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
@@ -119,5 +121,5 @@ class Examples:
         for first in self._rng.permutation(_PILES).tolist():
             part = (labels[first::_PILES].tolist(), texts[first::_PILES])
             offsets.append(offsets[-1] + self._file.write(marshal.dumps(part)))
-        self._offsets.append(np.array(offsets))
+        self._offsets.append(np.array(offsets, np.int64))
         self._labels, self._texts, self._characters = [], [], 0

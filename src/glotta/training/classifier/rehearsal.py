@@ -16,13 +16,13 @@ class Rehearsal:
     """Draws a label's features by how common they are and how much of their weight it has."""
 
     def __init__(self, model: Classifier, labels: list[int], rng: np.random.Generator) -> None:
-        weights, rarities = model.file.arrays["weights"], model.file.arrays["rarities"]
+        weights, idf = model.file.arrays["weights"], model.file.arrays["rarities"]
         self._arrays, self._rng = model.file.arrays, rng
         self._size = max(round(model.file.settings["bag_size"]), 1)
         words_only = model.features == "words"
-        self._worth = np.ones_like(rarities) if words_only else rarities
+        self._worth = np.ones_like(idf) if words_only else idf
         self._length: float = 1 if words_only else 2**0.5
-        frequencies = np.exp(-np.square(rarities, dtype=float))
+        frequencies = np.exp(-np.square(idf, dtype=float))
         claims = np.maximum(weights, 0).sum(axis=1) + 1
         common = frequencies / frequencies.sum()
         self._pools = np.zeros((len(labels), _POOL), np.uint32)
@@ -40,7 +40,7 @@ class Rehearsal:
         values = self._worth[features]
         values *= self._length / np.linalg.norm(values, axis=1, keepdims=True)
         bag = Bag(features.ravel(), values.ravel(), np.zeros(features.size, np.uint32))
-        bounds = np.arange(len(owners) + 1) * self._size
+        bounds = np.arange(len(owners) + 1, dtype=np.int64) * self._size
         arrays = self._arrays
         scaled = bag.values * arrays["scales"][bag.features]
         return (

@@ -24,7 +24,7 @@ class Trained:
     record: dict[str, Any] = field(default_factory=dict)
 
 
-class Run:
+class ClassifierRun:
     """A series of stages, each ended by steps, time or a request. A step is one example."""
 
     def __init__(
