@@ -1,17 +1,29 @@
 """One entry point that scores any kind of model."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
 from glotta.data import Data, Records, read_conversations, read_labelled, read_pairs, read_texts
+from glotta.data.columns import Columns
 from glotta.errors import OptionError
 from glotta.files import StrPath
 from glotta.models.base import Model
 from glotta.models.loading import load_as
 from glotta.text.display import printable
+
+if TYPE_CHECKING:
+    from glotta import Chatbot, Classifier, LanguageModel, Translator
+    from glotta.evaluation.classification import ClassifierEvaluation
+    from glotta.evaluation.conversation import ConversationScores
+    from glotta.evaluation.prediction import PredictionScores
+    from glotta.evaluation.translation import TranslationScores
+
+Scores: TypeAlias = (
+    "TranslationScores | PredictionScores | ConversationScores | ClassifierEvaluation"
+)
 
 # kind: (module, function, reader). A module is imported when needed, to keep start-up short.
 _KINDS: dict[str, tuple[str, str, Callable[..., Records[Any]]]] = {
@@ -26,19 +38,48 @@ _KINDS: dict[str, tuple[str, str, Callable[..., Records[Any]]]] = {
 }
 
 
+class _Options(TypedDict, total=False):
+    source: StrPath | None
+    target: StrPath | None
+    columns: Columns
+    encoding: str
+    beam: int | None
+    typed_words: int | None
+    report: StrPath | None
+    quiet: bool
+
+
+@overload
+def evaluate(
+    model: "Translator | Literal['en-fr']", data: Data | None = None, **options: Unpack[_Options]
+) -> "TranslationScores": ...
+@overload
+def evaluate(
+    model: "LanguageModel | Literal['en']", data: Data, **options: Unpack[_Options]
+) -> "PredictionScores": ...
+@overload
+def evaluate(
+    model: "Classifier | Literal['languages']", data: Data, **options: Unpack[_Options]
+) -> "ClassifierEvaluation": ...
+@overload
+def evaluate(model: "Chatbot", data: Data, **options: Unpack[_Options]) -> "ConversationScores": ...
+@overload
+def evaluate(
+    model: StrPath | Model, data: Data | None = None, **options: Unpack[_Options]
+) -> Scores: ...
 def evaluate(
     model: StrPath | Model,
     data: Data | None = None,
     *,
     source: StrPath | None = None,
     target: StrPath | None = None,
-    columns: str | Sequence[str | int] | None = None,
+    columns: Columns = None,
     encoding: str = "utf-8",
     beam: int | None = None,
     typed_words: int | None = None,
     report: StrPath | None = None,
     quiet: bool = True,
-) -> Any:
+) -> Scores:
     """Score a model on data of the kind that it was trained on, and perhaps write an HTML report.
 
     The result has the scores as attributes, and a `summary()` that is ready for JSON.
@@ -62,7 +103,7 @@ def evaluate(
         read = partial(read, source=source, target=target)
     records = read(data, columns=columns, encoding=encoding)
     options = {name: given[name] for name in ("beam", "typed_words") if given[name] is not None}
-    scores = score(loaded, records, **options)
+    scores: Scores = score(loaded, records, **options)
     if not quiet:
         print(*map(printable, records.report.lines()), sep="\n", file=sys.stderr)
     if report is not None:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
+from glotta.evaluation.bleu import bleu_for
 from glotta.models.seq2seq import BEAM
 from glotta.models.translator.model import Translator
 from glotta.text.tokenizers import normalise
@@ -39,7 +39,7 @@ def evaluate_translator(
     sources, references = ([*map(normalise, side)] for side in zip(*pairs, strict=True))
     outputs = model.translate(sources, beam)
     right = {s for s, r, output in zip(sources, references, outputs, strict=True) if r == output}
-    bleu, chrf = BLEU(force=True), CHRF()
+    bleu, chrf = bleu_for(references), CHRF()
     return TranslationScores(
         bleu.corpus_score(outputs, [references]).score,
         chrf.corpus_score(outputs, [references]).score,
@@ -59,10 +59,10 @@ def bleu_by_length(
     spaced = any(" " in source for source in sources)
     lengths = np.array([len(source.split()) if spaced else len(source) for source in sources])
     group_of = np.quantile(lengths, np.arange(1, groups) / groups).searchsorted(lengths)
-    found = {}
+    found, bleu = {}, bleu_for(references)
     for group in np.unique(group_of):
         members = np.flatnonzero(group_of == group)
         chosen = [outputs[i] for i in members], [[references[i] for i in members]]
         span = dict.fromkeys([lengths[members].min(), lengths[members].max()])
-        found["–".join(map(str, span))] = BLEU(force=True).corpus_score(*chosen).score
+        found["–".join(map(str, span))] = bleu.corpus_score(*chosen).score
     return found
