@@ -1,6 +1,6 @@
-"""BLEU, chrF and exact match of a translator."""
+"""BLEU, chrF and exact match of a translator, and the error rates of a lexicon."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,9 +25,15 @@ class TranslationScores:
     sources: list[str]
     references: list[str]
     outputs: list[str]
+    # Of a lexicon, which has the second where its targets are spaced symbols and else the third.
+    word_error: float | None = None
+    phoneme_error: float | None = None
+    character_error: float | None = None
 
     def summary(self) -> dict[str, Any]:
-        names = "bleu", "chrf", "exact_match", "bleu_signature", "chrf_signature"
+        errors = "word_error", "phoneme_error", "character_error"
+        names = [name for name in errors if getattr(self, name) is not None]
+        names += "bleu", "chrf", "exact_match", "bleu_signature", "chrf_signature"
         counts = {"pairs": len(self.sources), "sources": len(set(self.sources))}
         return {name: getattr(self, name) for name in names} | counts
 
@@ -40,16 +46,46 @@ def evaluate_translator(
     outputs = model.translate(sources, beam)
     right = {s for s, r, output in zip(sources, references, outputs, strict=True) if r == output}
     bleu, chrf = bleu_for(references), CHRF()
+    exact_match, errors = 100 * len(right) / len(set(sources)), {}
+    kinds = model.codec.source.kind, model.codec.target.kind
+    if "char" in kinds and "subword" not in kinds:
+        name, split = (
+            ("phoneme_error", str.split) if kinds[1] == "word" else ("character_error", str)
+        )
+        rate = _error_rate(zip(sources, references, outputs, strict=True), split)
+        errors = {"word_error": 100 - exact_match, name: rate}
     return TranslationScores(
         bleu.corpus_score(outputs, [references]).score,
         chrf.corpus_score(outputs, [references]).score,
-        100 * len(right) / len(set(sources)),
+        exact_match,
         str(bleu.get_signature()),
         str(chrf.get_signature()),
         sources,
         references,
         outputs,
+        **errors,
     )
+
+
+def _error_rate(
+    rows: Iterable[tuple[str, str, str]], split: Callable[[str], Sequence[str]]
+) -> float:
+    """Edits for each hundred symbols, from each source's output to its nearest reference."""
+    nearest: dict[str, tuple[int, int]] = {}
+    for source, reference, output in rows:
+        found = _edit_distance(split(reference), split(output)), len(split(reference))
+        nearest[source] = min(found, nearest.get(source, found))
+    edits, symbols = map(sum, zip(*nearest.values(), strict=True))
+    return float(100 * edits / max(symbols, 1))
+
+
+def _edit_distance(first: Sequence[str], second: Sequence[str]) -> int:
+    row = list(range(len(second) + 1))
+    for i, a in enumerate(first, 1):
+        above, row = row, [i]
+        for j, b in enumerate(second):
+            row.append(min(above[j] + (a != b), above[j + 1] + 1, row[j] + 1))
+    return row[-1]
 
 
 def bleu_by_length(
