@@ -1,55 +1,33 @@
-"""The parts of a text that a translation keeps as they are, and how a network sees them.
+"""The spans of a text that a translation keeps as they are, and how a network sees them.
 
-A tag or an emoji is a mark, which the network does not see at all. Any other part takes the place
-of a word, so the network sees a slot there: a control character, which it learns to put out in
-the right place. A number's digits follow its slot in the source, since they decide the grammar.
+A tag or an emoji is hidden from the network. Any other protected span takes the place of a word, so
+the network sees a placeholder there: a control character, which it learns to put out in the right
+place. A number's digits follow its placeholder in the source, since they decide the grammar.
 """
 
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
+from glotta.documents.patterns import ACCELERATOR, BY_KIND, DIGITS, PICTURES
+from glotta.documents.tags import holds_no_prose, partners
 from glotta.text.tokenizers import normalise
 
-PLACEHOLDERS = (
-    "\x01\x02\x03\x04\x05\x06\x07\x08"  # used in turn; `visible` takes them out of users' text
-)
-MARK_KINDS = ("tag", "emoji")
+PLACEHOLDERS = "\x01\x02\x03\x04\x05\x06\x07\x08"  # used in turn; no user's text keeps them
+KINDS = tuple(BY_KIND)
+HIDDEN_KINDS = ("tag", "emoji")
+ACCELERATORS = ("_", "&", "~")
 
-_PICTURES = "\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
-_URL_REST = r"""(?:[^\s<>"()«»“”]|\([^\s<>"()]*+\))*(?<![.,;:!?'’\]…。，])"""
-_DOMAINS = "com|org|net|edu|gov|int|info|io|dev|app|eu|uk|fr|de|ca|ch"
-_PATTERNS = {
-    "tag": (
-        r"<(?:script|style)\b(?:[^<]|<(?!/?(?:script|style)))*+</(?:script|style)>|<![^<>]*+>"
-        r"|</?(?:[A-Za-z][\w:.-]*+(?:\s[^<>]*+)?|\d++)/?>"
-    ),
-    "emoji": (
-        f"[0-9#*]\ufe0f?\u20e3|(?:[{_PICTURES}]|[\xa9\xae\u2000-\u33ff]\ufe0f)"
-        f"[{_PICTURES}\u200d\ufe0e\ufe0f\U000e0020-\U000e007f]*+"
-    ),
-    "address": (
-        rf"(?:(?<![A-Za-z])(?:[A-Za-z]{{2,10}}://|mailto:|www\.)){_URL_REST}"
-        r"|(?<![\w.+-])(?:[\w.+-]++@[\w-]++(?:\.[\w-]++)++"
-        rf"|(?:[\w-]++\.){{1,5}}(?:{_DOMAINS})\b(?:/{_URL_REST})?|[@#][^\W\d]\w++)"
-    ),
-    "placeholder": (
-        r"[$%#]?\{(?:[^{}\n]|\{[^{}\n]{0,200}+\}){0,200}+\}|\$[A-Z_]{3,}+\b|`[^`\n]{1,200}+`"
-        r"|(?<![\d%])%(?:\d+\$|\(\w+\))?[-+#]?\d*(?:\.\d+)?l{0,2}(?:[sdifugx]\b|@)|&#?\w{2,8};"
-        r"|<code>[^<]*+</code>"
-    ),
-    "number": r"\d{1,3}(?:[ \xa0\u202f]\d{3}){1,6}+(?!\d)(?:[.,]\d++)?|\d++(?:[.,:/-]\d++)*+",
-}
-KINDS = tuple(_PATTERNS)
-_PARTS = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()))
-_NUMBERS = re.compile(f"(?P<number>{_PATTERNS['number']})")
-# Few texts have any part, and fewer any but numbers. These quicker searches tell which might.
-_SIGNS, _OTHER_SIGNS = (
-    re.compile(rf"[{digits}<@#{{%$&`.:\ufe0f\u20e3{_PICTURES}](?:(?<![.:])|[a-z/])")
-    for digits in (r"\d", "")
+# Most texts have no span. This quicker search tells which might.
+_SIGNS = re.compile(
+    rf"[\d<@#{{%$&`_~\\/=+\[\ufe0f\u20e3{PICTURES}.:(A-Z-]"
+    r"(?:(?<![.:(A-Z-])|(?<=[.:])[\w/:+-]|(?<=\()\)|(?<=[a-z][A-Z])|(?<=-)(?:(?<!\w-)\w|>))"
 )
-_NOT_DIGITS = re.compile(r"\D")
+_PLAIN_WORDS = r"(?:[^\W\d_][a-zß-ÿ]*+,? )++"  # passed over in one step
+_DIGITS, _NOT_DIGITS = re.compile(DIGITS), re.compile(r"\D")
+_NOT_UNITS = re.compile(r"[\d\s.,:/()–-]")
 _SHOWN_DIGITS = 10
 _OFTEN = 0.05  # of the pairs
 
@@ -62,44 +40,91 @@ class ProtectedSpan(NamedTuple):
 
     @property
     def shown(self) -> str:
-        """What a source shows of it, after its slot."""
-        return self.text[:_SHOWN_DIGITS] if self.kind == "number" else ""
+        """What a source shows of it, after its placeholder."""
+        digits = self.kind == "number" and _DIGITS.search(self.text)
+        return digits[0][:_SHOWN_DIGITS] if digits else ""
 
     @property
     def identity(self) -> str:
-        """Equal for a part and its counterpart. Languages group a number's digits differently."""
-        return _NOT_DIGITS.sub("", self.text) if self.kind == "number" else self.text
+        """Equal for a span and its counterpart, as for `€1,250.5` and `1 250,5 €`."""
+        if self.kind != "number":
+            return self.text
+        text = self.text.replace("−", "-").replace("μ", "µ")
+        return "-" * (text[0] == "-") + _NOT_DIGITS.sub("", text) + _NOT_UNITS.sub("", text)
+
+
+@cache
+def _spans() -> re.Pattern[str]:
+    kinds = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in BY_KIND.items())
+    return re.compile(rf"{_PLAIN_WORDS}|(?!\s)(?:{ACCELERATOR}|{kinds})")
 
 
 def find_spans(text: str, kinds: Collection[str] = KINDS) -> list[ProtectedSpan]:
-    sign = kinds and _SIGNS.search(text)
-    if not sign:
+    if not kinds or not _SIGNS.search(text):
         return []
-    pattern = _PARTS if _OTHER_SIGNS.search(text, sign.start()) else _NUMBERS
-    found = (ProtectedSpan(*m.span(), str(m.lastgroup), m[0]) for m in pattern.finditer(text))
-    return [part for part in found if part.kind in kinds]
+    spans = [
+        ProtectedSpan(*found.span(kind), kind if kind in KINDS else "tag", found[kind])
+        for found in _spans().finditer(text)
+        if (kind := found.lastgroup)
+    ]
+    if "</" in text:
+        spans = _with_whole_elements(text, spans)
+    return [span for span in spans if span.kind in kinds]
+
+
+def _with_whole_elements(text: str, spans: list[ProtectedSpan]) -> list[ProtectedSpan]:
+    """The spans, with each element that holds no prose as one."""
+    pairs, merged, index = partners([span.text for span in spans]), [], 0
+    while index < len(spans):
+        span = spans[index]
+        if index in pairs and holds_no_prose(span.text):
+            index = pairs[index]
+            end = spans[index].end
+            span = ProtectedSpan(span.start, end, "placeholder", text[span.start : end])
+        merged.append(span)
+        index += 1
+    return merged
 
 
 def mask_pair(source: str, target: str, kinds: Collection[str]) -> tuple[str, str, list[str]]:
-    """A normalised pair with the parts that both sides share masked, and the parts in its slots."""
-    parts = find_spans(source, kinds)
-    if not parts:
+    """A normalised pair with the spans that both sides share masked, and the masked texts."""
+    spans = find_spans(source, kinds)
+    if not spans:
         return source, target, []
-    counterparts: dict[str, list[ProtectedSpan]] = {}
-    for part in reversed(find_spans(target, kinds)):
-        counterparts.setdefault(part.identity, []).append(part)
-    in_source, in_target, slotted = [], [], list[str]()
-    for part in parts:
-        if others := counterparts.get(part.identity):
-            slot = "" if part.kind in MARK_KINDS else PLACEHOLDERS[len(slotted) % len(PLACEHOLDERS)]
-            slotted += [part.text] * len(slot)
-            in_source.append((part.start, part.end, slot + part.shown))
-            in_target.append((*others.pop()[:2], slot))
+    others = find_spans(target, kinds)
+    in_source, in_target, masked = [], [], list[str]()
+    for span, other in zip(spans, _counterparts(spans, others), strict=True):
+        if other:
+            mask = (
+                "" if span.kind in HIDDEN_KINDS else PLACEHOLDERS[len(masked) % len(PLACEHOLDERS)]
+            )
+            masked += [span.text] * len(mask)
+            in_source.append((span.start, span.end, mask + span.shown))
+            in_target.append((*other, mask))
     return (
         normalise(replaced(source, in_source)),
         normalise(replaced(target, sorted(in_target))),
-        slotted,
+        masked,
     )
+
+
+def _counterparts(
+    spans: list[ProtectedSpan], others: list[ProtectedSpan]
+) -> list[tuple[int, int] | None]:
+    """Where each span is among the others. In `50 %` for `50 per cent`, it is the digits alone."""
+    free: dict[str, list[ProtectedSpan]] = {}
+    for other in reversed(others):
+        free.setdefault(other.identity, []).append(other)
+    places = [free[key].pop()[:2] if free.get(key := span.identity) else None for span in spans]
+    bare: dict[str, list[tuple[int, int]]] = {}
+    for other in (other for left in free.values() for other in left if other.kind == "number"):
+        if digits := _DIGITS.search(other.text):
+            place = other.start + digits.start(), other.start + digits.end()
+            bare.setdefault(_NOT_DIGITS.sub("", digits[0]), []).append(place)
+    return [
+        place or (bare[span.identity].pop() if bare.get(span.identity) else None)
+        for span, place in zip(spans, places, strict=True)
+    ]
 
 
 def replaced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
@@ -115,8 +140,8 @@ def kept_kinds(pairs: Sequence[tuple[str, str]]) -> tuple[str, ...]:
     """Every kind but those that the pairs teach to change, as by spelling numbers out."""
     kept, changed = Counter[str](), Counter[str]()
     for source, target in pairs:
-        if parts := find_spans(source):
-            in_target = {part.identity for part in find_spans(target)}
-            for part in parts:
-                (kept if part.identity in in_target else changed)[part.kind] += 1
+        if spans := find_spans(source):
+            in_target = {span.identity for span in find_spans(target)}
+            for span in spans:
+                (kept if span.identity in in_target else changed)[span.kind] += 1
     return tuple(kind for kind in KINDS if changed[kind] <= max(kept[kind], _OFTEN * len(pairs)))

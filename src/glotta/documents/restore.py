@@ -5,17 +5,19 @@ in the text and in its tokens.
 """
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from glotta.documents.protect import ACCELERATORS
+from glotta.documents.tags import partners
+
 Floats = NDArray[np.float32]
 
-_TAG = re.compile(r"<(/?)([\w:.-]+)")
 _UNIT = re.compile(r"[^\W\u2e80-\ud7ff]+(?:-[^\W\u2e80-\ud7ff]+)*['’]?|\S")
+_KEY = re.compile(r"[A-Za-z]|[^\W\0-\u024f]")
 _INSIDE = 0.45  # of a word's attention, which puts it inside a pair of tags
 
 
@@ -55,23 +57,6 @@ class Alignment(NamedTuple):
         return shares
 
 
-def partners(tags: Sequence[str]) -> dict[int, int]:
-    """From the index of each opening tag to that of its closing tag."""
-    pairs, unclosed, counts = {}, list[tuple[str, int]](), Counter[str]()
-    for index, tag in enumerate(tags):
-        if (found := _TAG.match(tag)) and not tag.endswith("/>"):
-            if not found[1]:
-                unclosed.append((found[2], index))
-                counts[found[2]] += 1
-            while found[1] and counts[found[2]]:
-                name, opening = unclosed.pop()
-                counts[name] -= 1
-                if name == found[2]:
-                    pairs[opening] = index
-                    break
-    return dict(sorted(pairs.items()))
-
-
 def insertions(
     target: str, marks: list[InlineTag], alignment: Alignment
 ) -> list[tuple[int, int, str]]:
@@ -98,11 +83,23 @@ def insertions(
         if index not in paired:
             gains = np.cumsum([0, *(shares[index] - 0.5)])
             earliest += int(gains[earliest:].argmax())
-            if earliest == 0 or (mark.before and not mark.after and _word_at(units, earliest)):
+            if mark.text in ACCELERATORS:
+                placed.append((_letter_near(units, earliest), 4, index, mark.text))
+            elif earliest == 0 or (mark.before and not mark.after and _word_at(units, earliest)):
                 placed.append((units[earliest].start(), 1, index, mark.text + mark.after))
             else:
                 placed.append((units[earliest - 1].end(), 1, index, mark.before + mark.text))
     return [(place, place, text) for place, _, _, text in sorted(placed)]
+
+
+def _letter_near(units: list[re.Match[str]], place: int) -> int:
+    """The start of the word nearest to a unit, for an accelerator, which takes no accent."""
+    letters = [
+        (abs(index - place), unit.start() + found.start())
+        for index, unit in enumerate(units)
+        if (found := _KEY.search(unit[0]))
+    ]
+    return min(letters, default=(0, 0))[1]
 
 
 def _word_at(units: list[re.Match[str]], place: int) -> bool:

@@ -6,19 +6,14 @@ from collections.abc import Iterator
 from itertools import islice, pairwise
 
 from glotta.documents.profile import DocumentProfile
-from glotta.documents.protect import MARK_KINDS, ProtectedSpan, find_spans, replaced
-from glotta.documents.restore import partners
+from glotta.documents.protect import HIDDEN_KINDS, ProtectedSpan, find_spans, replaced
 from glotta.documents.sentence import MARK, WORD, Sentence
+from glotta.documents.tags import ends_sentence, partners
 from glotta.search.protocol import Hypothesis
 from glotta.text.sentences import cut_short, sentence_ends
 from glotta.text.tokenizers import BREAKS, without_controls
 
 _BLOCK = "\x03"  # stands for a tag that ends a sentence, as WORD and MARK stand for other parts
-_BLOCK_TAG = re.compile(
-    r"<(?:!|/?(?:p|br|hr|div|h\d|[uod]l|li|d[td]|t[dhr]|table|thead|tbody|title|head|body|html|"
-    r"script|style|section|article|header|footer|nav|main|blockquote|option|button|label)\b)",
-    re.IGNORECASE,
-)
 _STAND_INS = re.compile(f"[{WORD}{MARK}{_BLOCK}]")
 _LINE = re.compile(f"[^{BREAKS}{_BLOCK}]+")
 _AS_PLAIN_TEXT = str.maketrans(WORD + MARK, "0 ")
@@ -95,9 +90,9 @@ class Document:
 
 
 def _stand_in(part: ProtectedSpan) -> str:
-    if part.kind == "tag" and _BLOCK_TAG.match(part.text):
+    if part.text[0] == "<" and ends_sentence(part.text):
         return _BLOCK
-    return MARK if part.kind in MARK_KINDS else WORD
+    return MARK if part.kind in HIDDEN_KINDS else WORD
 
 
 def _with_foreign(

@@ -1,0 +1,52 @@
+"""Tags in running text: what they look like, which belong together, and which hold no prose."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from glotta.text.markup_names import BLOCK_TAGS, BRACKET_TAGS, CODE_TAGS, SCRIPT_TAGS
+
+_SCRIPT = f"(?i:{'|'.join(SCRIPT_TAGS)})"
+_ATTRIBUTES = r"""(?:[^<>=]|=\s*+(?:"[^"]{0,9999}+"|'[^']{0,9999}+')?)*+"""
+TAG = (
+    rf"<{_SCRIPT}\b(?:[^<]|<(?!/?{_SCRIPT}))*+</{_SCRIPT}>"
+    r"|<!--(?:[^<-]|<(?!!--)|-(?!->))*+-->|<[!?][^<>]*+>"
+    rf"|</?(?:[A-Za-z][\w:.-]*+(?:\s{_ATTRIBUTES})?|\d++)/?>"
+    rf"|\[/?(?:{'|'.join(BRACKET_TAGS)})(?:=[^\[\]]*+)?\]"
+)
+_NAME = re.compile(r"[<\[](/?)([\w:.-]+)")
+_NOT_FOR_TRANSLATION = re.compile(
+    r"""\s(?:translate\s*=\s*["']?no\b|class\s*=\s*["']?[\w\s-]*?\bnotranslate\b)""", re.IGNORECASE
+)
+
+
+def _name(tag: str) -> str:
+    found = _NAME.match(tag)
+    return found[2].lower() if found else ""
+
+
+def ends_sentence(tag: str) -> bool:
+    return tag.startswith("<!") or _name(tag) in BLOCK_TAGS
+
+
+def holds_no_prose(tag: str) -> bool:
+    """Whether this opens an element whose content is code, or is marked to stay as it is."""
+    return _name(tag) in CODE_TAGS or bool(_NOT_FOR_TRANSLATION.search(tag))
+
+
+def partners(tags: Sequence[str]) -> dict[int, int]:
+    """From the index of each opening tag to that of its closing tag."""
+    pairs, unclosed, counts = {}, list[tuple[str, int]](), Counter[str]()
+    for index, tag in enumerate(tags):
+        if (found := _NAME.match(tag)) and not tag.endswith("/>"):
+            closes, own = found[1], found[2].lower()
+            if not closes and not tag.endswith(f"</{found[2]}>"):
+                unclosed.append((own, index))
+                counts[own] += 1
+            while closes and counts[own]:
+                name, opening = unclosed.pop()
+                counts[name] -= 1
+                if name == own:
+                    pairs[opening] = index
+                    break
+    return dict(sorted(pairs.items()))
