@@ -3,13 +3,19 @@
 The operations are portable LLVM, which falls back on narrower instructions where it must.
 """
 
+import hashlib
+import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from llvmlite import ir
-from numba.core import cgutils
+from numba.core import caching, cgutils
+from numba.core.compiler_lock import global_compiler_lock
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -31,11 +37,52 @@ _OPTIONS: dict[str, Any] = {
 }
 
 
+if hasattr(os, "register_at_fork"):  # or a child would wait for a compiler that it does not have
+    _done = global_compiler_lock.release
+    os.register_at_fork(
+        before=global_compiler_lock.acquire, after_in_parent=_done, after_in_child=_done
+    )
+
+
+_caching: Any = caching
+
+
+class _CacheFile(_caching.IndexDataCacheFile):  # type: ignore[misc]
+    """Numba's cache, in which whatever is damaged, stale or cannot be written is only a miss."""
+
+    def load(self, key: Any) -> Any:
+        with suppress(Exception):  # unpickling can raise anything
+            origin, data = super().load(key)
+            return data if origin == (self._source_stamp, key) else None
+        return None
+
+    def save(self, key: Any, data: Any) -> None:
+        with suppress(OSError):  # the index is written first, and may then name an old kernel
+            super().save(key, ((self._source_stamp, key), data))
+
+    def _load_index(self) -> Any:
+        with suppress(Exception):
+            return super()._load_index()
+        return {}
+
+
+@cache
+def _stamp(module: str) -> str:
+    """A hash of a module and all that it imports from glotta. Numba's covers the module alone."""
+    path = Path(__file__).parent.parent.joinpath(*module.split(".")).with_suffix(".py")
+    source = path.read_text("utf-8") if path.exists() else ""
+    imported = re.findall(r"^from (glotta[\w.]+) import", source, re.MULTILINE)
+    return hashlib.sha256("".join([source, *map(_stamp, imported)]).encode()).hexdigest()
+
+
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # neither the package nor the user's cache folder can be written
         compiled.enable_caching()
+        own = compiled._cache
+        stamp = own._impl.locator.get_source_stamp(), _stamp(function.__module__)
+        own._cache_file = _CacheFile(own.cache_path, own._impl.filename_base, stamp)
     return cast(F, compiled)
 
 

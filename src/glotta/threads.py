@@ -1,7 +1,9 @@
-"""How many threads a job uses."""
+"""How many threads a job uses, and what a fork must wait for."""
 
 import os
 import sys
+import threading
+import time
 
 from glotta.errors import require_between
 
@@ -16,3 +18,32 @@ def thread_count(requested: int | None = None) -> int:
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+class _NoFork:
+    """A block that a fork waits for, as it holds locks that a child could never release.
+
+    Any number of threads may be in such blocks at once. The blocks may not be nested.
+    """
+
+    def __init__(self) -> None:
+        self._gate = threading.RLock()
+        self._inside: set[int] = set()
+        if hasattr(os, "register_at_fork"):
+            done = self._gate.release
+            os.register_at_fork(before=self._drain, after_in_parent=done, after_in_child=done)
+
+    def __enter__(self) -> None:
+        with self._gate:
+            self._inside.add(threading.get_ident())
+
+    def __exit__(self, *_: object) -> None:
+        self._inside.discard(threading.get_ident())
+
+    def _drain(self) -> None:
+        self._gate.acquire()
+        while self._inside - {threading.get_ident()}:
+            time.sleep(0.0005)
+
+
+no_fork = _NoFork()

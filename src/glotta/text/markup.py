@@ -1,6 +1,7 @@
 """Blanking the parts of a text that belong to no language: tags, entities and addresses."""
 
 from glotta.kernels import Array, inner
+from glotta.text.addresses import CODE_TAGS, HOST_ENDINGS
 
 _LONGEST_TAG = 2000
 _LONGEST_ENTITY = 10
@@ -12,13 +13,10 @@ def _packed(name: str) -> int:
     return int.from_bytes(name.encode(), "big")
 
 
-_CODE_TAGS = (_packed("script"), _packed("style"))
+_CODE_TAGS = tuple(map(_packed, CODE_TAGS))
 _BRACKET_TAGS = tuple(map(_packed, ("b", "i", "u", "s", "url", "img", "quote", "color", "size")))
 _WWW = _packed("www")
-# Endings that mark `name.ending` as a host. Most country codes are also words, so they do not.
-_DOMAINS = tuple(
-    map(_packed, ("com", "org", "net", "edu", "gov", "info", "io", "uk", "ru", "fr", "html", "php"))
-)
+_DOMAINS = tuple(map(_packed, HOST_ENDINGS))
 
 
 @inner

@@ -7,6 +7,7 @@ from glotta.models.language_model.stepper import LanguageModelStepper
 from glotta.search.protocol import Floats
 from glotta.search.words import JOINERS, is_word, is_word_character
 from glotta.text.tokenizers import END, normalise
+from glotta.threads import no_fork
 
 _REMEMBERED = 64
 _WORDS_AND_BREAKS = re.compile(r"\n|[^\n]+")
@@ -37,7 +38,7 @@ class ContextCache:
 
     def after(self, text: str) -> Floats:
         """The context after a text that is empty or ends in white space."""
-        with self._lock:
+        with no_fork, self._lock:
             known = max(filter(text.startswith, self._recent), key=len, default="")
             context = self._recent.get(known, self._stepper.start)
         continuing = not at_line_start(known)
@@ -47,7 +48,7 @@ class ContextCache:
             elif words := normalise(part):
                 tokens = self._stepper.tokenizer.encode([" " * continuing + words])[0]
                 context = self._stepper.read(context, tokens)
-        with self._lock:
+        with no_fork, self._lock:
             self._recent.pop(text, None)
             self._recent[text] = context
             if len(self._recent) > _REMEMBERED:

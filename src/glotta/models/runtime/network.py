@@ -15,6 +15,7 @@ from glotta.models.file import ModelFile
 from glotta.models.runtime.graph import Graph, to_onnx
 from glotta.search.protocol import Floats, Ints, pad
 from glotta.text.tokenizers import END
+from glotta.threads import no_fork
 
 # Sources are padded to a multiple of the widest vector register. Sums over them then round alike
 # in every batch, and int8 rounding has no difference to amplify.
@@ -33,15 +34,17 @@ class _Session:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
         model, self._outputs = to_onnx(graph, file)
         self._inputs = graph["inputs"]
-        self._session = onnxruntime.InferenceSession(
-            model, options, ["CPUExecutionProvider"], enable_fallback=False
-        )
+        with no_fork:
+            self._session = onnxruntime.InferenceSession(
+                model, options, ["CPUExecutionProvider"], enable_fallback=False
+            )
         # The Python wrapper checks again what the session inside it checks, at every step.
         self._run = getattr(self._session, "_sess", self._session).run
 
     def __call__(self, *inputs: NDArray[Any]) -> list[Floats]:
         feed = dict(zip(self._inputs, inputs, strict=True))
-        outputs: list[Floats] = self._run(self._outputs, feed, None)
+        with no_fork:  # ONNX Runtime locks its allocator, without the GIL
+            outputs: list[Floats] = self._run(self._outputs, feed, None)
         return outputs
 
 
