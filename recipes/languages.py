@@ -113,7 +113,7 @@ def most_useful(columns: list[Column]) -> Postings:
     return words.where(np.argsort(-worth, kind="stable")[:LISTED_WORDS])
 
 
-def build(sources: Sources, sharpness: tuple[float, float]) -> ModelFile:
+def build(sources: Sources, logit_scale: tuple[float, float]) -> ModelFile:
     ways = sorted(sources, key=lambda pair: (pair[1] != "", pair))
     labels = [language for language, way in ways if not way]
     columns = [estimate_column(sources[way], at, LEAST_GRAM_GAIN) for at, way in enumerate(ways)]
@@ -123,7 +123,7 @@ def build(sources: Sources, sharpness: tuple[float, float]) -> ModelFile:
         owners=[labels.index(language) for language, way in ways if way],
         unlisted=[column.unlisted for column in columns],
         bias=[prior(label, len(sources[label, ""])) for label in labels],
-        sharpness=sharpness,
+        logit_scale=logit_scale,
     )
     names = {label: langcodes.Language.make(label).display_name() for label in labels} | NAMES
     settings = {"features": "spelling", "labels": labels, "names": names}
@@ -177,9 +177,11 @@ def main() -> None:
     parser.add_argument("-o", "--output", type=Path, required=True)
     arguments = parser.parse_args()
     sources, held_out = count_words(arguments.data / "langid" / "train")
-    sharpness = calibrate(sources, held_out)
-    build(sources, sharpness).write(arguments.output)
-    print(f"Wrote {arguments.output.stat().st_size:,} bytes; sharpness and damping {sharpness}.")
+    logit_scale = calibrate(sources, held_out)
+    build(sources, logit_scale).write(arguments.output)
+    print(
+        f"Wrote {arguments.output.stat().st_size:,} bytes; logit_scale and damping {logit_scale}."
+    )
 
 
 if __name__ == "__main__":

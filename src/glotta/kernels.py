@@ -1,4 +1,4 @@
-"""How the kernels are compiled, and three operations that Numba cannot spell in Python.
+"""How the kernels are compiled, and two operations that Numba cannot spell in Python.
 
 The operations are portable LLVM, which falls back on narrower instructions where it must.
 """
@@ -101,11 +101,6 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, at: int
     return builder.bitcast(builder.gep(data, [arguments[at + 1]]), kind.as_pointer())
 
 
-def _repeat(builder: Any, vector: Any, value: Any) -> Any:
-    first = builder.insert_element(vector(None), value, ir.IntType(32)(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.count)(None))
-
-
 def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature, arguments, 0, ir.IntType(8))
@@ -118,6 +113,7 @@ def _prefetch(_typing: Any, array: Any, index: Any) -> Any:
 
 
 # In a kernel, `prefetch(array, i)` starts to load item i of the flattened array into the cache.
+# Without it, identifying sentences runs at 0.77 of the rate (Zen 3).
 prefetch = cast(Callable[[Array, Any], None], intrinsic(_prefetch))
 
 
@@ -125,34 +121,14 @@ def _copy_less(_typing: Any, source: Any, start: Any, amount: Any, target: Any, 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         vector = ir.VectorType(ir.IntType(32), LANES)
         origin, goal = (_address(context, builder, signature, arguments, n, vector) for n in (0, 3))
-        less = builder.sub(builder.load(origin, align=4), _repeat(builder, vector, arguments[2]))
-        builder.store(less, goal, align=4)
+        first = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
+        amounts = builder.shuffle_vector(first, first, vector(None))
+        builder.store(builder.sub(builder.load(origin, align=4), amounts), goal, align=4)
 
     return numba.types.void(source, start, numba.int32, target, place), generate
 
 
 # In a kernel, `copy_less(source, i, amount, target, j)` is, for two arrays of int32,
 # `target[j : j + LANES] = source[i : i + LANES] - amount` as one vector operation.
+# With that loop in its place, identifying sentences runs at 0.91 of the rate (Zen 3).
 copy_less = cast(Callable[[Array, Any, Any, Array, Any], None], intrinsic(_copy_less))
-
-
-def _largest_match(_typing: Any, array: Any, start: Any, key: Any, mask: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.IntType(64), LANES // 2)
-        items = builder.load(_address(context, builder, signature, arguments, 0, vector), align=8)
-        keys, masks = (_repeat(builder, vector, value) for value in arguments[2:])
-        same = builder.icmp_unsigned(
-            "==", builder.and_(builder.xor(items, keys), masks), vector(None)
-        )
-        shape = ir.FunctionType(vector.element, [vector])
-        largest = cgutils.get_or_insert_function(
-            builder.module, shape, "llvm.vector.reduce.umax.v8i64"
-        )
-        return builder.call(largest, [builder.select(same, items, vector(None))])
-
-    return numba.int64(array, start, numba.int64, numba.int64), generate
-
-
-# In a kernel, `largest_match(array, i, key, mask)` is the largest of the eight int64 items from i
-# that agree with `key` in the bits of `mask`, or else 0. It takes no branch.
-largest_match = cast(Callable[[Array, Any, Any, int], int], intrinsic(_largest_match))

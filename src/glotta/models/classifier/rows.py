@@ -23,7 +23,6 @@ from glotta.kernels import (
     int32,
     int64,
     kernel,
-    largest_match,
     prefetch,
     uint64,
 )
@@ -211,6 +210,16 @@ def _bucket_of(slots: Array, key: Any) -> int:
 
 
 @inner
+def _match(slots: Array, bucket: int, key: Any) -> int:
+    """The key's slot in a bucket, or 0. It takes no branch."""
+    match = 0
+    for at in range(_BUCKET):
+        slot = slots[uint64(bucket + at)]
+        match = max(match, slot if (slot ^ key) & _KEY_MASK == 0 else 0)
+    return match
+
+
+@inner
 def find_rows(rows: Rows, keys: Array, found: Array) -> None:
     """Write each key's slot, or 0, to `found`."""
     slots = rows.slots
@@ -219,10 +228,10 @@ def find_rows(rows: Rows, keys: Array, found: Array) -> None:
     for number in range(len(keys)):
         prefetch(slots, home(slots, keys[uint64(min(number + _AHEAD, len(keys) - 1))]))
         key, bucket = keys[number], _bucket_of(slots, keys[number])
-        slot = largest_match(slots, bucket, key, _KEY_MASK)
+        slot = _match(slots, bucket, key)
         while (slot == 0) & (slots[uint64(bucket + _BUCKET - 1)] != 0):
             bucket = bucket + _BUCKET if bucket + _BUCKET < len(slots) else 0
-            slot = largest_match(slots, bucket, key, _KEY_MASK)
+            slot = _match(slots, bucket, key)
         found[number] = slot
 
 

@@ -24,7 +24,10 @@ def largest(values: Array) -> np.float32:
 
 @inner
 def softmax(logits: Array, probabilities: Array) -> None:
-    """The exponential is written out, as a call to the C library's would not vectorise."""
+    """The exponential is written out so that it vectorises.
+
+    With `np.exp`, identifying sentences ran at 0.75 of the rate (Zen 3).
+    """
     top = largest(logits)
     total = float32(0)
     for at in range(len(logits)):

@@ -94,8 +94,8 @@ class SpellingScorer:
         if not ((owners >= 0) & (owners < label_count)).all():
             raise ModelError("a column belongs to no label")
         self._label_count = label_count
-        sharpness = file.array("sharpness", np.float32, 2)
-        if not ((sharpness >= 0) & (sharpness <= 10)).all():
+        logit_scale = file.array("sharpness", np.float32, 2)
+        if not ((logit_scale >= 0) & (logit_scale <= 10)).all():
             raise ModelError("its calibration is out of range")
         columns = label_count + len(owners)
         unlisted = file.array("unlisted", np.float32, columns)
@@ -106,7 +106,7 @@ class SpellingScorer:
             *read_rows(file, "grams", columns),
             np.array(owners),
             np.pad(unlisted, (0, LINE)),
-            *sharpness.tolist(),
+            *logit_scale.tolist(),
         )
 
     def weigh_words(self, text: str, words: list[str], label: int, rival: int) -> Array:
@@ -144,7 +144,7 @@ def _predict(
     gram_dense: Array,
     owners: Array,
     unlisted: Array,
-    sharpness: float,
+    logit_scale: float,
     damping: float,
 ) -> int:
     words, firsts = split_texts(table, codes, lengths, lengths[:0])
@@ -166,7 +166,7 @@ def _predict(
     find_rows(lexicon, words.keys, found)
     _answer_all(
         lexicon, grams, words, firsts, found, columns, scratch,
-        owners, len(bias), sharpness, damping, labels, probabilities,
+        owners, len(bias), logit_scale, damping, labels, probabilities,
     )  # fmt: skip
     return 0
 
@@ -192,7 +192,7 @@ def _answer_all(
     scratch: Scratch,
     owners: Array,
     label_count: int,
-    sharpness: float,
+    logit_scale: float,
     damping: float,
     labels: Array,
     probabilities: Array,
@@ -203,7 +203,7 @@ def _answer_all(
         first, end = firsts[text], firsts[text + 1]
         fetch_rows(lexicon, found[end : firsts[min(text + 2, len(firsts) - 1)]])
         fade = float32(min(SHORT_TEXT / max(end - first, 1), 1))
-        scale = float32(sharpness) * fade ** float32(damping)
+        scale = float32(logit_scale) * fade ** float32(damping)
         for column in range(len(scores)):
             scores[column] = columns.bias[column] * fade
         readable, run = False, first

@@ -14,7 +14,7 @@ from glotta.training.classifier.spelling import Vocabulary, assemble, estimate_c
 _MOST_WORDS = 4_000_000  # shared among the labels
 _TIME_TO_COUNT = 0.6  # of the time allowed
 _LEAST_GRAM_GAIN = 1e-4
-_SHARPNESS = (0.57, 0.3)  # near what calibration gives the built-in model
+_LOGIT_SCALE = (0.57, 0.3)  # near what calibration gives the built-in model
 
 
 def train_spelling(
@@ -51,7 +51,7 @@ def train_spelling(
         owners=owners,
         unlisted=unlisted,
         bias=bias + [float(np.median(bias or 0))] * added,
-        sharpness=old["sharpness"].tolist() if start else _SHARPNESS,
+        logit_scale=old["sharpness"].tolist() if start else _LOGIT_SCALE,
     )
     return Trained(arrays, {})
 

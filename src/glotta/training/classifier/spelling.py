@@ -224,10 +224,10 @@ def assemble(
     owners: Sequence[int],
     unlisted: Sequence[float],
     bias: Sequence[float],
-    sharpness: Sequence[float],
+    logit_scale: Sequence[float],
 ) -> dict[str, Array]:
     """The arrays of a model file."""
-    numbers = {"unlisted": unlisted, "bias": bias, "sharpness": sharpness}
+    numbers = {"unlisted": unlisted, "bias": bias, "sharpness": logit_scale}
     arrays = {name: np.array(values, np.float32) for name, values in numbers.items()}
     return (
         words.pack("words") | grams.pack("grams") | arrays | {"owners": np.array(owners, np.int32)}
