@@ -29,7 +29,7 @@ _BRACES = r"\{[^{}]{0,1000}+\}"
 for _ in range(5):  # ICU nests a plural in a select, with arguments in its branches
     _BRACES = rf"\{{(?:[^{{}}]{{1,1000}}+|{_BRACES}){{0,60}}+\}}"
 ARGUMENT = (
-    rf"%[A-Za-z_]\w{{2,}}+%(?![\w%])|%[A-Z_]{{4,}}+|%L\d++|{PRINTF}|%\d++(?:!\w++!|%(?![\w%]))?|%%"
+    rf"%[A-Za-z_]\w{{2,}}+%(?![\w%])|%[A-Z_]{{4,}}+|%L\d++|{PRINTF}|%\d++(?:!\w++!|%(?![\w%]))?|%[%<>]"
     rf"|[$%#]?(?=\{{(?:[^\n]{{0,200}}?\}}|\s*+\w++\s*+,)){_BRACES}"
     r"|\$(?:t?\([^()\n]{1,80}+\)|[A-Za-z_]\w*+\$?)"
 )

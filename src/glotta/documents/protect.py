@@ -2,7 +2,7 @@
 
 A tag or an emoji is hidden from the network. Any other protected span takes the place of a word, so
 the network sees a placeholder there: a control character, which it learns to put out in the right
-place. A number's digits follow its placeholder in the source, since they decide the grammar.
+place. A bare number's digits follow its placeholder in the source, since they decide the grammar.
 """
 
 import re
@@ -11,7 +11,7 @@ from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from glotta.documents.patterns import ACCELERATOR, BY_KIND, DIGITS, PICTURES
+from glotta.documents.patterns import ACCELERATOR, ARGUMENT, BY_KIND, DIGITS, PICTURES, PRINTF
 from glotta.documents.tags import holds_no_prose, partners
 from glotta.text.tokenizers import normalise
 
@@ -28,6 +28,8 @@ _SIGNS = re.compile(
 _PLAIN_WORDS = r"(?:[^\W\d_][a-zß-ÿ]*+,? )++"  # passed over in one step
 _DIGITS, _NOT_DIGITS = re.compile(DIGITS), re.compile(r"\D")
 _NOT_UNITS = re.compile(r"[\d\s.,:/()–-]")
+_ARGUMENT = re.compile(ARGUMENT)
+_UNNUMBERED = re.compile(rf"(?!%\d+\$|%\(){PRINTF}|\{{(?:[:!].*)?\}}")
 _SHOWN_DIGITS = 10
 _OFTEN = 0.05  # of the pairs
 
@@ -40,9 +42,9 @@ class ProtectedSpan(NamedTuple):
 
     @property
     def shown(self) -> str:
-        """What a source shows of it, after its placeholder."""
-        digits = self.kind == "number" and _DIGITS.search(self.text)
-        return digits[0][:_SHOWN_DIGITS] if digits else ""
+        """What a source shows of it, after its placeholder. Digits alone would call for a unit."""
+        bare = self.kind == "number" and _DIGITS.fullmatch(self.text)
+        return self.text[:_SHOWN_DIGITS] if bare else ""
 
     @property
     def identity(self) -> str:
@@ -145,3 +147,13 @@ def kept_kinds(pairs: Sequence[tuple[str, str]]) -> tuple[str, ...]:
             for span in spans:
                 (kept if span.identity in in_target else changed)[span.kind] += 1
     return tuple(kind for kind in KINDS if changed[kind] <= max(kept[kind], _OFTEN * len(pairs)))
+
+
+def arguments(text: str) -> list[str]:
+    """The arguments of a format string, in order."""
+    return _ARGUMENT.findall(text) if "%" in text or "{" in text or "$" in text else []
+
+
+def is_unnumbered(argument: str) -> bool:
+    """Whether its place among the others decides which value it gets, as for `%s` and `{}`."""
+    return bool(_UNNUMBERED.fullmatch(argument))

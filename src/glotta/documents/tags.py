@@ -29,6 +29,11 @@ def ends_sentence(tag: str) -> bool:
     return tag.startswith("<!") or _name(tag) in BLOCK_TAGS
 
 
+def holds_running_text(tag: str) -> bool:
+    """Whether this opens an element in which a line break is only a space."""
+    return _name(tag) in BLOCK_TAGS
+
+
 def holds_no_prose(tag: str) -> bool:
     """Whether this opens an element whose content is code, or is marked to stay as it is."""
     return _name(tag) in CODE_TAGS or bool(_NOT_FOR_TRANSLATION.search(tag))

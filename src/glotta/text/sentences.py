@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from sentencex import get_sentence_boundaries
 
+from glotta.text.language_tags import base_language
+
 _INNER_STOP = re.compile(r"[^\w\s,'\"()-][\s,'\"()-]*+\w")  # with none, a line is one sentence
 # Where to cut a sentence that is too long, from the best place to the worst.
 _PAUSES = [
@@ -16,7 +18,8 @@ _PAUSES = [
 def sentence_ends(line: str, language: str) -> list[int]:
     if not _INNER_STOP.search(line):
         return [len(line)]
-    ends = [found["end_index"] for found in get_sentence_boundaries(language, line)]
+    boundaries = get_sentence_boundaries(base_language(language), line)
+    ends = [found["end_index"] for found in boundaries]
     return [*ends[:-1], len(line)]
 
 

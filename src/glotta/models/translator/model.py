@@ -1,7 +1,6 @@
 """A model that turns one sequence into another: a translation, a pronunciation, an inflection."""
 
 from collections.abc import Iterable
-from itertools import repeat
 from typing import NamedTuple, cast, overload
 
 import numpy as np
@@ -156,6 +155,12 @@ class Translator(Seq2Seq):
             return self._candidates(sources, beam, wanted, batch_size)
         documents = [Document(text, self._profile) for text in texts]
         sentences = [sentence for document in documents for sentence in document.sentences]
+        restored = iter(self._sentences(sentences, beam, wanted, batch_size))
+        return [document.joined(restored) for document in documents]
+
+    def _sentences(
+        self, sentences: list[Sentence], beam: int, wanted: int, batch_size: int
+    ) -> list[list[Hypothesis]]:
         sources = self.codec.encode_sources([sentence.source for sentence in sentences])
         found = self._candidates(sources, beam, wanted, batch_size)
         flawed = [i for i, s in enumerate(sentences) if not found[i] or s.flaws(found[i][0].text)]
@@ -164,8 +169,20 @@ class Translator(Seq2Seq):
             more = self._candidates(again, wider, wider, batch_size)
             for index, hypotheses in zip(flawed, more, strict=True):
                 found[index] = hypotheses
-        restored = map(self._restore, sentences, found, repeat(wanted))
-        return [document.joined(restored) for document in documents]
+        return [
+            self._restore(sentence, hypotheses, wanted)
+            if not hypotheses or any(sentence.keeps_order(each.text) for each in hypotheses)
+            else [self._piecewise(sentence, beam)]
+            for sentence, hypotheses in zip(sentences, found, strict=True)
+        ]
+
+    def _piecewise(self, sentence: Sentence, beam: int) -> Hypothesis:
+        """The last resort, since a program would crash on `%d` where it gives `%s`."""
+        spaces, pieces = zip(*sentence.in_pieces(), strict=True)
+        found = [each[0] for each in self._sentences([*pieces], beam, 1, BATCH_SIZE)]
+        text = "".join(space + each.text for space, each in zip(spaces, found, strict=True))
+        score = sum(each.score for each in found) / len(found)
+        return Hypothesis(text, sum(each.log_prob for each in found), score)
 
     def _candidates(
         self, sources: list[list[int]], beam: int, wanted: int, batch_size: int
