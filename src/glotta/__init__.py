@@ -7,6 +7,8 @@ __version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from glotta.cleaning.api import clean as clean
+    from glotta.documents.pipeline import FileReport as FileReport
+    from glotta.documents.pipeline import Untranslated as Untranslated
     from glotta.errors import DataError as DataError
     from glotta.errors import GlottaError as GlottaError
     from glotta.errors import ModelError as ModelError
@@ -38,6 +40,8 @@ _HOMES = {
     "ModelError": "errors",
     "OptionError": "errors",
     "clean": "cleaning.api",
+    "FileReport": "documents.pipeline",
+    "Untranslated": "documents.pipeline",
     "serve": "server.api",
     "load": "models.loading",
     "evaluate": "evaluation.api",

@@ -1,9 +1,12 @@
 """`glotta translate` and `glotta rescore`."""
 
+import io
 import re
+import sys
+import time
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -11,12 +14,14 @@ import glotta
 from glotta.cli import options
 from glotta.cli.streams import answer_batches, write_json, write_lines
 from glotta.data import read_lines
-from glotta.errors import MissingExtraError
+from glotta.errors import MissingExtraError, OptionError
+from glotta.text.display import printable
 
 if TYPE_CHECKING:
     from glotta.models.translator.model import Translator
 
 _LINES = 2000
+_REDRAW_SECONDS, _LOG_SECONDS = 0.5, 5
 _FALSE_LINE_ENDS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]|\r(?!\n)")
 _FIELD_ENDS = re.compile(f"[\t\n]|{_FALSE_LINE_ENDS.pattern}")
 
@@ -44,7 +49,20 @@ def load_translator(
 def translate(
     models: options.ModelNames,
     texts: options.Texts = None,
-    input_path: options.Input = None,
+    input_path: Annotated[
+        Path | None, Option("--input", "-i", help="A file to translate, or one text a line.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", help="Write the file here.", show_default="standard output"),
+    ] = None,
+    format: Annotated[
+        str | None,
+        Option(
+            help="text, markdown, html, po, xliff, json, srt or vtt.",
+            show_default="from the file's name",
+        ),
+    ] = None,
     beam: options.Beam = None,
     alternatives: Annotated[
         int | None, Option(help="Give this many translations, each followed by its score.")
@@ -57,12 +75,27 @@ def translate(
     threads: options.Threads = None,
     device: Annotated[str, Option(help="cpu, or cuda to search on a GPU with torch.")] = "cpu",
 ) -> None:
-    """Translate or pronounce each line."""
+    """Translate a file, or translate or pronounce each line."""
+    from glotta.documents.formats import format_name, require_plain
+
+    whole = output or format_name(format, str(input_path or "")) != "text"
+    if whole and (texts or as_json or alternatives is not None):
+        raise OptionError(
+            "A file is translated whole, from -i or standard input. For text as arguments, --json "
+            "or --alternatives, leave -o out and add --format text."
+        )
     model = load_translator(models, threads, lm, lm_weight, device)
     search = options.given(beam=beam, batch_size=batch_size)
-    count = 1 if alternatives is None else alternatives
+    if whole:
+        _translate_file(model, input_path, output, format=format, encoding=encoding, **search)
+        return
+    count, is_plain = 1 if alternatives is None else alternatives, bool(format or texts)
 
     def answer(lines: list[str]) -> None:
+        nonlocal is_plain
+        if not is_plain:
+            require_plain("\n".join([*lines, ""]), str(input_path or "standard input"))
+            is_plain = True
         # What comes through must not look like the end of a line, or of a field.
         spaced = _FIELD_ENDS if alternatives and not as_json else _FALSE_LINE_ENDS
         found = model.alternatives([spaced.sub(" ", line) for line in lines], count, **search)
@@ -79,6 +112,33 @@ def translate(
             write_lines(each[0].text if each else "" for each in found)
 
     answer_batches(answer, texts, input_path, encoding, _LINES)
+
+
+def _translate_file(
+    model: "Translator", source: Path | None, output: Path | None, **settings: Any
+) -> None:
+    content, started, shown = io.BytesIO(), time.monotonic(), 0.0
+    on_terminal = sys.stderr.isatty()
+
+    def progress(done: int, total: int) -> None:
+        nonlocal shown
+        seconds = time.monotonic() - started
+        if done < total and seconds > shown + (_REDRAW_SECONDS if on_terminal else _LOG_SECONDS):
+            shown, left = seconds, seconds * (total - done) / done
+            line = f"Translated {done / total:.0%}, about {left:,.0f} s to go."
+            print(
+                f"{line:45}\r" if on_terminal else f"{line}\n", end="", file=sys.stderr, flush=True
+            )
+
+    report = model.translate_file(source or "-", output or content, progress=progress, **settings)
+    if shown and on_terminal:
+        print(" " * 45, end="\r", file=sys.stderr)
+    if sys.stdout.isatty():
+        write_lines(content.getvalue().decode(errors="replace").splitlines())
+    else:
+        sys.stdout.buffer.write(content.getvalue())
+        sys.stdout.flush()
+    print(*map(printable, report.lines()), sep="\n", file=sys.stderr)
 
 
 def rescore(

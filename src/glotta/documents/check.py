@@ -9,6 +9,7 @@ from glotta.documents.protect import arguments, find_spans, is_unnumbered, repla
 from glotta.documents.tags import partners
 
 _NOT_DIGITS = re.compile(r"\D+")
+_MINUS = re.compile(r"[-−–](?=\d)(?<![^\s(].)")
 _CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _SYNTAX = "{}<>\\`"  # a network has no reason to add one of these, or to lose one
 
@@ -19,10 +20,8 @@ def fault(source: str, translation: str) -> str | None:
         return "the translation was empty"
     if _layout(source) != _layout(translation):
         return "its line breaks or control characters changed"
-    if _arguments(source) != _arguments(translation):
-        return "its placeholders changed"
-    if _unnumbered(source) != _unnumbered(translation):
-        return "its unnumbered placeholders changed places"
+    if problem := syntax_fault(source, translation):
+        return problem
     if any(source.count(sign) != translation.count(sign) for sign in _SYNTAX):
         return "its markup changed"
     if "<" in source and Counter(_tags(source)) != Counter(_tags(translation)):
@@ -31,6 +30,15 @@ def fault(source: str, translation: str) -> str | None:
         return "its numbers changed"
     if not _keeps(source, translation, "address"):
         return "an address changed"
+    return None
+
+
+def syntax_fault(source: str, translation: str) -> str | None:
+    """What would make a program fail as it fills in the translation's arguments, if anything."""
+    if _arguments(source) != _arguments(translation):
+        return "its placeholders changed"
+    if _unnumbered(source) != _unnumbered(translation):
+        return "its unnumbered placeholders changed places"
     return None
 
 
@@ -66,8 +74,8 @@ def _tags(text: str) -> Iterator[tuple[str, str, bool]]:
             around.pop()
 
 
-def _digits(text: str) -> list[str]:
-    return sorted(_NOT_DIGITS.sub("", text))
+def _digits(text: str) -> tuple[list[str], int]:
+    return sorted(_NOT_DIGITS.sub("", text)), len(_MINUS.findall(text))
 
 
 def _keeps(source: str, translation: str, kind: str) -> bool:

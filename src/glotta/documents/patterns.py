@@ -11,7 +11,7 @@ EMOJI = (
     f"[0-9#*]\ufe0f?\u20e3|(?:[{PICTURES}]|[\xa9\xae\u2000-\u33ff]\ufe0f)"
     f"[{PICTURES}\u200d\ufe0e\ufe0f\U000e0020-\U000e007f]*+"
     r"|(?<![\w:])(?::(?:[a-z][a-z\d_+-]*+|[+-]1):)++(?![\w`])"  # :sun:
-    r"|(?:\\[nrt])++"  # a line break or a TAB, as a program spells it
+    r"|(?:\\[nrt]|\\(?:0?33|e|x1[bB])\[[\d;]*+[A-Za-z]|\\a\b)++"  # as a program spells controls
 )
 ADDRESS = (
     rf"(?<![A-Za-z])(?:[A-Za-z][a-z+]{{1,9}}://|HTTPS?://|mailto:|www\.){_URL_REST}"
@@ -84,7 +84,7 @@ _PHONE = (
     r"|\d{1,4}+(?: \d{2,4}+){3,8}+(?<! \d{3})"
 )
 NUMBER = (
-    rf"{_PHONE}|(?:(?<![\w)%.,+-])[-+−±~≈≤≥])?(?:{_CURRENCY}[-−]?)?(?:(?<![\w.)])\.)?{DIGITS}"
+    rf"{_PHONE}|(?:(?<![\w)%.,+-])[-+−±~≈≤≥#])?(?:{_CURRENCY}[-−]?)?(?:(?<![\w.)])\.)?{DIGITS}"
     rf"(?:[ \xa0\u202f]?(?:{_UNIT}))?"
 )
 

@@ -1,15 +1,18 @@
 """A model that turns one sequence into another: a translation, a pronunciation, an inflection."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, cast, overload
+from typing import BinaryIO, NamedTuple, cast, overload
 
 import numpy as np
 
+from glotta.documents.paths import translate_file
+from glotta.documents.pipeline import FileReport, Progress
 from glotta.documents.protect import PLACEHOLDERS, mask_pair
 from glotta.documents.restore import Alignment
 from glotta.documents.segment import Document
 from glotta.documents.sentence import Sentence
 from glotta.errors import DataError, ModelError, require_between
+from glotta.files import StrPath
 from glotta.models.file import ModelFile
 from glotta.models.neural import normalise_all, strings
 from glotta.models.seq2seq import (
@@ -20,6 +23,7 @@ from glotta.models.seq2seq import (
     Seq2Seq,
     within_limit,
 )
+from glotta.models.translator.files import in_format, pipeline_of
 from glotta.models.translator.profile import read_profile
 from glotta.search.protocol import Floats, Hypothesis
 from glotta.text.tokenizers import END, visible
@@ -49,18 +53,51 @@ class Translator(Seq2Seq):
         self._profile = read_profile(file, self.codec) if self.codec.of_sentences else None
 
     @overload
-    def translate(self, text: str, beam: int = ..., *, batch_size: int = ...) -> str: ...  # type: ignore[overload-overlap]
+    def translate(  # type: ignore[overload-overlap]
+        self, text: str, beam: int = ..., *, format: str = ..., batch_size: int = ...
+    ) -> str: ...
     @overload
     def translate(
-        self, text: Iterable[str], beam: int = ..., *, batch_size: int = ...
+        self, text: Iterable[str], beam: int = ..., *, format: str = ..., batch_size: int = ...
     ) -> list[str]: ...
     def translate(
-        self, text: str | Iterable[str], beam: int = BEAM, *, batch_size: int = BATCH_SIZE
+        self,
+        text: str | Iterable[str],
+        beam: int = BEAM,
+        *,
+        format: str = "text",
+        batch_size: int = BATCH_SIZE,
     ) -> str | list[str]:
-        """The best translation that a beam of this width finds."""
-        found = self._best(strings(text), beam, 1, batch_size)
-        best = [hypotheses[0].text if hypotheses else "" for hypotheses in found]
+        """The best translation that a beam of this width finds.
+
+        In a `format` such as markdown or html, each text is a file's content, as `translate_file`
+        reads it, and a warning tells of any segment that is left untranslated.
+        """
+        if format == "text":
+            found = self._best(strings(text), beam, 1, batch_size)
+            best = [hypotheses[0].text if hypotheses else "" for hypotheses in found]
+        else:
+            best = in_format(self, strings(text), format, beam=beam, batch_size=batch_size)
         return best[0] if isinstance(text, str) else best
+
+    def translate_file(
+        self,
+        source: StrPath,
+        target: StrPath | BinaryIO,
+        *,
+        format: str | None = None,
+        encoding: str = "utf-8",
+        beam: int = BEAM,
+        batch_size: int = BATCH_SIZE,
+        progress: Progress | None = None,
+    ) -> FileReport:
+        """Translate the prose of a file, whose name gives its format, and keep all the rest.
+
+        `target` is a path, where the file appears only when whole, or a binary stream. `progress`
+        is called with the count of characters that are done, and of all.
+        """
+        pipeline = pipeline_of(self, progress, beam=beam, batch_size=batch_size)
+        return translate_file(pipeline, source, target, format, encoding)
 
     @overload
     def alternatives(  # type: ignore[overload-overlap]
