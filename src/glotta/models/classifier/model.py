@@ -91,17 +91,17 @@ class Classifier(Model):
         if top is None and isinstance(text, str) and len(text) <= MAX_CHARACTERS:
             found, probability = np.empty((1, 1), np.int32), np.empty((1, 1), np.float32)
             self._run(encode(text), np.array((len(text),), np.int64), bias, found, probability)
-            return Prediction(self._answers[found.item()], probability.item())
+            return self._prediction(found.item(), probability.item())
         if top is None:
             found, probabilities = self._predict(_listed(text), bias, 1)
-            return Predictions(self._answers[found[:, 0]].tolist(), probabilities[:, 0])
+            return self._predictions(found[:, 0], probabilities[:, 0])
         if not isinstance(top, int | np.integer) or top < 1:
             raise OptionError(f"top must be a whole number of at least 1, not {top!r}.")
         top = min(top, int((bias > EXCLUDED).sum()))
         found, probabilities = self._predict(_listed(text), bias, top)
         counts = np.where(found[:, 0] == NO_LABEL, 1, top).tolist()
-        rows = zip(self._answers[found].tolist(), probabilities.tolist(), counts, strict=True)
-        ranked = [list(map(Prediction, names[:count], shares)) for names, shares, count in rows]
+        rows = zip(found.tolist(), probabilities.tolist(), counts, strict=True)
+        ranked = [list(map(self._prediction, best[:count], shares)) for best, shares, count in rows]
         return ranked[0] if isinstance(text, str) else ranked
 
     def probabilities(self, text: str | Iterable[str], *, labels: Labels = None) -> Array:
@@ -135,6 +135,12 @@ class Classifier(Model):
             ranked = sorted(totals.items(), key=lambda item: -item[1])[: max(words, 0)]
             explained.append([Evidence(*item) for item in ranked if item[1] > 0])
         return explained[0] if isinstance(text, str) else explained
+
+    def _prediction(self, found: int, probability: float) -> Prediction:
+        return Prediction(self._answers[found], probability)
+
+    def _predictions(self, found: Array, probabilities: Array) -> Predictions:
+        return Predictions(self._answers[found].tolist(), probabilities)
 
     def _predict(self, texts: list[str], bias: Array, top: int) -> tuple[Array, Array]:
         found = np.empty((len(texts), top), np.int32)
