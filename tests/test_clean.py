@@ -61,9 +61,12 @@ def test_a_table_keeps_its_header_and_other_columns_or_takes_the_outputs_format(
     for name in ("kept.csv", "kept.tsv", "kept.jsonl"):
         glotta.clean(data, tmp_path / name)
     assert (tmp_path / "kept.csv").read_text() == f"id;source;target\n{rows[0]}\n{rows[2]}\n"
-    assert (tmp_path / "kept.tsv").read_text().splitlines()[1] == "Yes.\tOui."
+    assert (tmp_path / "kept.tsv").read_text().splitlines()[::3] == [
+        "id\tsource\ttarget",
+        "9\tYes.\tOui.",
+    ]
     last = (tmp_path / "kept.jsonl").read_text().splitlines()[1]
-    assert json.loads(last) == {"source": "Yes.", "target": "Oui."}
+    assert json.loads(last) == {"id": "9", "source": "Yes.", "target": "Oui."}
 
 
 def test_lines_stream_through_a_pipe():

@@ -77,6 +77,9 @@ SAVED_PAIRS = {
     "row numbers": tsv(*NUMBERED),
     "extra column": tsv((*HEADER, "note"), (*PAIRS[0], "check"), *PAIRS[1:]),
     "all quoted": spreadsheet(HEADER, *PAIRS, delimiter="\t", quoting=csv.QUOTE_ALL),
+    "all quoted, no header": spreadsheet(*PAIRS, delimiter="\t", quoting=csv.QUOTE_ALL),
+    "tabs from a spreadsheet": spreadsheet(*PAIRS, delimiter="\t"),
+    "header with notes": tsv(*(row[::-1] for row in [("Source (en)", "Target (fr)"), *PAIRS])),
     "json objects": jsonl(*({"Target": b, "id": 1, "Source": a} for a, b in PAIRS)),
     "json arrays": jsonl(*PAIRS),
     "json nested": jsonl(*({"translation": {"en": a, "fr": b}} for a, b in PAIRS)),
@@ -205,14 +208,10 @@ def test_an_absent_column_is_named_beside_those_present(save):
     ("read", "content", "warning"),
     [
         (read_pairs, tsv(("Saozneg", "Galleg"), *PAIRS), 'add --columns "Saozneg,Galleg"'),
-        (read_pairs, tsv(("Source (en)", "Target (fr)"), *PAIRS), "If it is a header"),
+        (read_pairs, tsv(("Source words", "Target words"), *PAIRS), "If it is a header"),
         (read_labelled, tsv(("Urteil", "Satz"), *EXAMPLES), "If it is a header"),
-        (read_pairs, spreadsheet(*PAIRS, delimiter="\t"), "line 3: a cell has doubled quotes"),
-        (read_pairs, spreadsheet(("a\nb", "c"), *PAIRS[:2], delimiter="\t"), "line break"),
-        (read_pairs, tsv(('"a"', '"b"')), "every cell is in quotes"),
-        (read_texts, tsv(*PAIRS), "whole lines were read"),
         (read_labelled, tsv(*EXAMPLES, ("good.", "Yes it is fine")), '"good" and "good."'),
-        (read_labelled, "__label__a __label__b both\n", "several labels"),
+        (read_labelled, "__label__a one\n__label__b,two three\n", '"b,two" is a label'),
     ],
 )
 def test_doubts_are_reported(save, read, content, warning):

@@ -24,18 +24,18 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
 
     class Partial(io.FileIO):
         def write(self, content: Any) -> int:
-            with _blaming(path):  # here, since the caller may be writing other files too
+            with blaming(path):  # here, since the caller may be writing other files too
                 return super().write(content)
 
     try:
-        with _blaming(path), io.BufferedWriter(Partial(partial, "x")) as file:
+        with blaming(path), io.BufferedWriter(Partial(partial, "x")) as file:
             if target.exists():
                 with suppress(PermissionError):  # not every file system has modes
                     shutil.copymode(target, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        with _blaming(path):
+        with blaming(path):
             partial.replace(target)
     finally:
         if partial.exists():
@@ -43,7 +43,8 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def _blaming(path: StrPath) -> Iterator[None]:
+def blaming(path: StrPath) -> Iterator[None]:
+    """Report a failure of the disk as one to write `path`."""
     try:
         yield
     except BrokenPipeError:  # of standard output
@@ -61,7 +62,7 @@ def check_writable(path: StrPath) -> None:
     """Refuse, before any work is done, a path that `write_atomically` could not write."""
     target = Path(path).resolve()
     probe = _partial_path(target)
-    with _blaming(path):
+    with blaming(path):
         _refuse_special(target, path)
         probe.touch()
         probe.unlink(missing_ok=True)

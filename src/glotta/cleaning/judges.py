@@ -4,6 +4,8 @@ A rare but sound sentence is improbable too, so probability alone would drop it.
 is that spoiling it further costs little.
 """
 
+import re
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,6 +16,7 @@ from glotta.models.translator.model import Translator
 Doubles = NDArray[np.float64]
 
 _JUDGED_BYTES = 1000  # of a text; so it is within every model's limit
+_PASSAGE = re.compile(r"\S.{0,249}(?!\S)|\S{1,250}", re.DOTALL)
 _LEAST_WORDS = 4
 _SAMPLE = 200
 _STRANGERS = 64
@@ -21,6 +24,11 @@ _STRANGERS = 64
 
 def _start(text: str) -> str:
     return text.encode()[:_JUDGED_BYTES].decode(errors="ignore")
+
+
+def _passages(text: str) -> list[str]:
+    """All of a text, in parts that a model can score."""
+    return [text] if len(text.encode()) <= _JUDGED_BYTES else _PASSAGE.findall(text)
 
 
 def _scrambled(words: list[str]) -> str:
@@ -40,20 +48,27 @@ class Garbled:
         self._most_loss = 0.0
 
     def _losses(self, texts: list[str]) -> tuple[Doubles, Doubles]:
-        """For each text, in all and for each byte."""
+        """Each text's loss, and the bytes that it is spread over."""
         losses = -np.array(self._model.score(texts))
-        return losses, losses / [len(text.encode()) + 10 for text in texts]
+        return losses, np.array([len(text.encode()) + 10.0 for text in texts])
 
     def __call__(self, sides: Sides) -> Flags:
         if self._side is None:  # the one in the model's language
             samples = [[*map(_start, side[:_SAMPLE])] for side in sides]
-            self._side = int(np.argmin([np.median(self._losses(each)[1]) for each in samples]))
-        texts = [*map(_start, sides[self._side])]
-        losses, byte_losses = self._losses(texts)
+            self._side = int(
+                np.argmin([np.median(np.divide(*self._losses(each))) for each in samples])
+            )
+        passages = [_passages(text) for text in sides[self._side]]
+        owners = np.repeat(np.arange(len(passages)), [*map(len, passages)])
+        texts = [passage for each in passages for passage in each]
+        losses, sizes = self._losses(texts)
+        byte_losses = np.bincount(owners, losses) / np.bincount(owners, sizes)
         words = [text.split() for text in texts]
-        long = [index for index, each in enumerate(words) if len(each) >= _LEAST_WORDS]
-        spoilt = self._losses([_scrambled(words[index]) for index in long])[0]
-        gains = (spoilt - losses[long]) / [len(words[index]) - 1 for index in long]
+        wordy = [index for index, each in enumerate(words) if len(each) >= _LEAST_WORDS]
+        spoilt = self._losses([_scrambled(words[index]) for index in wordy])[0]
+        gaps = np.bincount(owners[wordy], [len(words[index]) - 1 for index in wordy])
+        long = np.flatnonzero(gaps).tolist()
+        gains = np.bincount(owners[wordy], spoilt - losses[wordy])[long] / gaps[long]
         if self._least_gain is None:
             self._least_gain = 0.3 * float(np.median(gains)) if long else 0.0
             self._most_loss = max(3.5, 2 * float(np.median(byte_losses)))

@@ -5,6 +5,8 @@ entries with the usual entry learns what is usual from its first batch.
 """
 
 import re
+from functools import cached_property
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
@@ -12,16 +14,38 @@ from numpy.typing import NDArray
 
 from glotta.models.classifier.identify import identifier
 from glotta.models.classifier.main_language import main_language
+from glotta.models.classifier.model import Classifier
 
-Sides = list[list[str]]
 Flags = NDArray[np.bool_]
 
 _CONTENT = re.compile(r"\w")
-_MISREAD = re.compile("\ufffd|[ÃÂ][\x80-\xbf]|â€|[ÐÑ][\x80-\xbf][ÐÑ]")
-_JUDGED_CHARACTERS = 1000
+_LETTER = re.compile(r"[^\W\d_]")
+_DIGIT = re.compile(r"\d")
+_DIGITS = re.compile(r"\d{1,30}")
+# The letters that say as much as one character: Han, then kana and Hangul.
+_DENSE = {3: re.compile("[\u3400-\u9fff]+"), 2: re.compile("[\u3040-\u30ff\uac00-\ud7af]+")}
+_CODE_PAGES = "latin-1", "cp1252", "cp1251", "cp1250", "cp1253", "mac-roman", "cp437"
 _LEAST_TO_LEARN = 20  # entries
 _LEAST_RATIO, _SPREADS = 1.5, 3
 _UNLIKELY = 0.002  # a language's probability
+
+
+class Sides(list[list[str]]):
+    """The texts of each side."""
+
+    @cached_property
+    def keys(self) -> list[list[str]]:
+        """Equal for texts that differ only by case and spacing."""
+        return [
+            [(" ".join(t.split()) if "  " in t or not t.isprintable() else t).lower() for t in side]
+            for side in self
+        ]
+
+    def where(self, chosen: list[bool]) -> "Sides":
+        some = Sides([*compress(side, chosen)] for side in self)
+        if "keys" in vars(self):
+            some.keys = [[*compress(side, chosen)] for side in self.keys]
+        return some
 
 
 class Check(Protocol):
@@ -46,23 +70,33 @@ class Misread:
 
     reason = "broken encoding"
 
+    def __init__(self) -> None:
+        # ftfy is slow, so it sees only texts where two characters could be the start of one.
+        leads, followers = (
+            "".join(bytes(range(*span)).decode(page, "ignore") for page in _CODE_PAGES)
+            for span in ((0xC2, 0xF1), (0x80, 0xC0))
+        )
+        self._suspect = re.compile(f"[{leads}](?:[{followers}]|(?<=[ÃÂ]) )").search
+
+    def _is_misread(self, text: str) -> bool:
+        if "\ufffd" in text:
+            return True
+        if not self._suspect(text):
+            return False
+        from ftfy import fix_encoding
+
+        return fix_encoding(text) != text
+
     def __call__(self, sides: Sides) -> Flags:
-        texts = ("\n".join(side) for side in sides)
-        if not any(sign in text for text in texts for sign in "\ufffdÃÂ€Ð"):
-            return np.zeros(len(sides[0]), bool)
-        return np.array(_matches(_MISREAD, sides).any(0))
-
-
-def _keys(texts: list[str]) -> list[str]:
-    """Equal for texts that differ only by case and spacing."""
-    return [(" ".join(t.split()) if "  " in t or not t.isprintable() else t).lower() for t in texts]
+        found = [[not text.isascii() and self._is_misread(text) for text in side] for side in sides]
+        return np.array(np.any(found, 0))
 
 
 class Copied:
     reason = "copied"
 
     def __call__(self, sides: Sides) -> Flags:
-        return np.fromiter(map(str.__eq__, *map(_keys, sides)), bool, len(sides[0]))
+        return np.fromiter(map(str.__eq__, *sides.keys), bool, len(sides[0]))
 
 
 class Duplicate:
@@ -74,7 +108,7 @@ class Duplicate:
         self._runs: list[NDArray[np.int64]] = []
 
     def __call__(self, sides: Sides) -> Flags:
-        hashes = np.fromiter(map(hash, zip(*map(_keys, sides), strict=True)), np.int64)
+        hashes = np.fromiter(map(hash, zip(*sides.keys, strict=True)), np.int64)
         new, firsts = np.unique(hashes, return_index=True)
         for run in self._runs:
             unseen = run.take(run.searchsorted(new), mode="clip") != new
@@ -93,33 +127,49 @@ class WrongLanguage:
 
     reason = "wrong language"
 
-    def __init__(self, expected: list[list[str]] | None, threads: int | None) -> None:
-        self._threads = threads
+    def __init__(
+        self,
+        expected: list[list[str]] | None,
+        threads: int | None,
+        taught: Classifier | None = None,
+    ) -> None:
+        self._threads, self._taught = threads, taught
         self.expected = expected and [[self._label(code) for code in side] for side in expected]
 
+    @property
+    def _model(self) -> Classifier:
+        return self._taught or identifier(self._threads)
+
     def _label(self, code: str) -> str:
-        return identifier(self._threads).classify("a", labels=[code]).label
+        return self._model.classify("a", labels=[code]).label
 
     def _usual(self, texts: list[str]) -> list[str]:
         sentences = np.median([len(text.encode()) for text in texts]) >= 20  # a lexicon has loans
-        return [found] if sentences and (found := main_language(texts, self._threads)) else []
+        return [found] if sentences and (found := main_language(texts, model=self._model)) else []
 
     def __call__(self, sides: Sides) -> Flags:
-        flags = np.zeros(len(sides[0]), bool)
-        if self.expected and not any(self.expected):
-            return flags
-        model = identifier(self._threads)
-        sides = [[text[:_JUDGED_CHARACTERS] for text in side] for side in sides]
-        labels = [model.classify(side).labels for side in sides]
         if self.expected is None:
             self.expected = [*map(self._usual, sides)]
-        for side, found, expected in zip(sides, labels, self.expected, strict=True):
-            fine = {*expected, "und"}
-            doubtful = [i for i, label in enumerate(found) if expected and label not in fine]
-            chances = model.probabilities([side[index] for index in doubtful])
-            chance = chances[:, [*map(model.labels.index, expected)]].sum(1)
-            flags[doubtful] |= chance < _UNLIKELY
+        flags = np.zeros(len(sides[0]), bool)
+        for side, expected in zip(sides, self.expected, strict=True):
+            if expected:
+                found = self._model.classify(side).labels
+                others = (index for index, label in enumerate(found) if label not in expected)
+                doubtful = [index for index in others if _LETTER.search(side[index])]
+                chances = self._model.probabilities([side[index] for index in doubtful])
+                chance = chances[:, [*map(self._model.labels.index, expected)]].sum(1)
+                flags[doubtful] |= chance < _UNLIKELY
         return flags
+
+
+def _lengths(texts: list[str]) -> NDArray[np.float64]:
+    """In letters, so that a name in Latin letters does not swell a Chinese sentence."""
+    lengths = np.fromiter(map(len, texts), float, len(texts))
+    for worth, pattern in _DENSE.items():
+        if any(map(pattern.search, texts[::20])):
+            dense = (len("".join(pattern.findall(text))) for text in texts)
+            lengths += (worth - 1) * np.fromiter(dense, float, len(texts))
+    return lengths
 
 
 class LengthRatio:
@@ -132,7 +182,7 @@ class LengthRatio:
         self._spread = 1.0
 
     def __call__(self, sides: Sides) -> Flags:
-        source, target = (np.fromiter(map(len, side), float, len(side)) for side in sides)
+        source, target = map(_lengths, sides)
         learning = self._usual is None
         if self._usual is None:
             self._usual = float(np.median(target / source))
@@ -143,3 +193,33 @@ class LengthRatio:
             self._spread = max(0.3, 1.48 * float(np.median(deviation)))
         flags: Flags = (gap > np.log(_LEAST_RATIO)) & (deviation > _SPREADS * self._spread)
         return flags
+
+
+class DifferentNumbers:
+    """Both sides have digits, and no number of one is a way to write a number of the other."""
+
+    reason = "different numbers"
+
+    def __call__(self, sides: Sides) -> Flags:
+        found = [
+            bool(_DIGIT.search(source)) and _differ(_numbers(source), _numbers(target))
+            for source, target in zip(*sides, strict=True)
+        ]
+        return np.array(found)
+
+
+def _numbers(text: str) -> list[str]:
+    return [str(int(digits)) for digits in _DIGITS.findall(text)]
+
+
+def _differ(first: list[str], second: list[str]) -> bool:
+    """Grouping and scale may change (1,500; 1500; 1.5 thousand), as may 5 pm and '98."""
+    if not second or "".join(first).strip("0") == "".join(second).strip("0"):
+        return False
+    return not any(
+        a.rstrip("0") == b.rstrip("0")
+        or (abs(int(a) - int(b)) == 12 and max(int(a), int(b)) <= 24)
+        or ({len(a), len(b)} == {2, 4} and a[-2:] == b[-2:])
+        for a in first[:50]
+        for b in second[:50]
+    )

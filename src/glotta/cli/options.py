@@ -9,6 +9,25 @@ Texts = Annotated[
     list[str] | None, Argument(help="Text to work on. Without it: -i FILE or standard input.")
 ]
 Input = Annotated[Path | None, Option("--input", "-i", help="Read one text a line from this file.")]
+Records = Annotated[
+    Path | None,
+    Option(
+        "--input", "-i", help="Read lines, or a table: CSV, TSV, JSON Lines, Parquet or a sheet."
+    ),
+]
+Answers = Annotated[
+    Path | None,
+    Option("--output", "-o", help="Write here. A table comes back whole, with new columns."),
+]
+Field = Annotated[
+    str | None,
+    Option(help="The column of the text, by name or number. Several join: subject,body."),
+]
+Format = Annotated[
+    str | None,
+    Option("--format", help="text, csv, tsv or jsonl.", show_default="by name and content"),
+]
+Prefix = Annotated[str, Option(help="Put this before the names of the new columns.")]
 ModelName = Annotated[str, Option("--model", "-m", help="A model file or a built-in name.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Encoding = Annotated[str, Option(help="The encoding of the input, such as cp1252 or utf-16.")]
@@ -28,7 +47,7 @@ DataFiles = Annotated[
     list[Path] | None, Argument(metavar="DATA...", help="Data files, compressed or not.")
 ]
 Columns = Annotated[
-    str | None, Option(help="The columns to use, by header name or number, such as en,fr or 2,3.")
+    str | None, Option(help="The columns to use, by header name or number, such as en,fr or 1+3,2.")
 ]
 Source = Annotated[Path | None, Option(help="Source texts, one a line.")]
 Target = Annotated[Path | None, Option(help="Target texts, aligned with --source by line.")]

@@ -8,8 +8,10 @@ from typer import Option
 
 import glotta
 from glotta.cli import options
-from glotta.cli.streams import answer_batches, write_json, write_lines, write_text
+from glotta.cli.answering import Input, answer_input
+from glotta.cli.streams import answer_batches, to_json, write_json, write_lines, write_text
 from glotta.cli.translate import load_translator
+from glotta.data.schema import PAIR, TEXT
 from glotta.errors import ItemError, ModelError
 
 if TYPE_CHECKING:
@@ -90,7 +92,11 @@ def generate(
 def score(
     models: options.ModelNames,
     texts: options.Texts = None,
-    input_path: options.Input = None,
+    input_path: options.Records = None,
+    output: options.Answers = None,
+    field: options.Field = None,
+    format: options.Format = None,
+    prefix: options.Prefix = "",
     as_json: options.Json = False,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
@@ -98,7 +104,7 @@ def score(
     """Print natural-log probabilities, which fall with length.
 
     A language model scores each line, and adds its perplexity. A translator scores lines of
-    source TAB target.
+    source TAB target, or two columns of a table.
     """
     model = glotta.load(models[0], threads=threads)
     if len(models) > 1:
@@ -106,29 +112,42 @@ def score(
     if model.kind not in ("language model", "translator"):
         raise ModelError(f"{models[0]} is a {model.kind}. Give a language model or a translator.")
 
-    def answer(lines: list[str]) -> None:
-        if model.kind == "translator":
-            results = _score_pairs(model, lines)
-        else:
-            results = _score_lines(model, lines, by_word=as_json)
-        paired = zip(lines, results, strict=True)
+    pairs = model.kind == "translator"
+
+    def scores(*sides: list[str], by_word: bool = False) -> list[dict[str, Any]]:
+        found = _score_pairs(model, *sides) if pairs else _score_lines(model, sides[0], by_word)
+        return [
+            result if "".join(texts).strip() else dict.fromkeys(result)
+            for result, *texts in zip(found, *sides, strict=True)
+        ]
+
+    def lines(*sides: list[str]) -> Iterable[str]:
         if as_json:
-            write_json(found if line.strip() else dict.fromkeys(found) for line, found in paired)
-        else:
-            write_lines(
-                "\t".join(f"{value:.4f}" for value in found.values()) if line.strip() else ""
-                for line, found in paired
-            )
+            return map(to_json, scores(*sides, by_word=True))
+        return (
+            "\t".join(f"{value:.4f}" for value in found.values() if value is not None)
+            for found in scores(*sides)
+        )
 
-    answer_batches(answer, texts, input_path, encoding, _LINES)
+    def columns(*sides: list[str]) -> dict[str, list[Any]]:
+        found = scores(*sides)
+        names = ["log_prob"] if pairs else ["log_prob", "perplexity"]
+        return {name: [each[name] and round(each[name], 4) for each in found] for name in names}
+
+    given = Input(texts, input_path, output, field, format, prefix, encoding)
+    answer_input(given, lines, columns, fields=PAIR if pairs else TEXT)
 
 
-def _score_pairs(model: "Translator", lines: list[str]) -> list[dict[str, Any]]:
-    pairs = [line.split("\t") if line.strip() else ["", ""] for line in lines]
-    for index, pair in enumerate(pairs):
-        if len(pair) != 2:
-            raise ItemError(index, "is not a source, one TAB and a target.")
-    sources, targets = zip(*pairs, strict=True)
+def _score_pairs(
+    model: "Translator", sources: list[str], targets: list[str] | None = None
+) -> list[dict[str, Any]]:
+    """Without `targets`, each of `sources` is a line that holds both."""
+    if targets is None:
+        pairs = [line.split("\t") if line.strip() else ["", ""] for line in sources]
+        for index, pair in enumerate(pairs):
+            if len(pair) != 2:
+                raise ItemError(index, "is not a source, one TAB and a target.")
+        sources, targets = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
     return [{"log_prob": log_prob} for log_prob in model.score(sources, targets)]
 
 

@@ -52,3 +52,8 @@ def write_lines(lines: Iterable[str]) -> None:
 def write_json(objects: Iterable[object]) -> None:
     """Print JSON Lines."""
     write_lines(map(to_json, objects))
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """Tell the user something, beside the output."""
+    sys.stderr.writelines(f"{printable(note)}\n" for note in notes)

@@ -4,6 +4,7 @@ import io
 import re
 import sys
 import time
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,8 +13,12 @@ from typer import Argument, Option
 
 import glotta
 from glotta.cli import options
-from glotta.cli.streams import answer_batches, write_json, write_lines
+from glotta.cli.answering import Input, answer_input
+from glotta.cli.streams import to_json, write_json, write_lines
 from glotta.data import read_lines
+from glotta.data.lines import suffix_of
+from glotta.data.tables import TABLE_SUFFIXES
+from glotta.data.writers.api import names_a_table
 from glotta.errors import MissingExtraError, OptionError
 from glotta.text.display import printable
 
@@ -50,7 +55,7 @@ def translate(
     models: options.ModelNames,
     texts: options.Texts = None,
     input_path: Annotated[
-        Path | None, Option("--input", "-i", help="A file to translate, or one text a line.")
+        Path | None, Option("--input", "-i", help="A file or a table to translate, or lines.")
     ] = None,
     output: Annotated[
         Path | None,
@@ -59,10 +64,12 @@ def translate(
     format: Annotated[
         str | None,
         Option(
-            help="text, markdown, html, po, xliff, json, srt or vtt.",
+            help="text, markdown, html, po, xliff, json, srt or vtt; or csv, tsv or jsonl.",
             show_default="from the file's name",
         ),
     ] = None,
+    field: options.Field = None,
+    prefix: options.Prefix = "",
     beam: options.Beam = None,
     alternatives: Annotated[
         int | None, Option(help="Give this many translations, each followed by its score.")
@@ -78,7 +85,10 @@ def translate(
     """Translate a file, or translate or pronounce each line."""
     from glotta.documents.formats import format_name, require_plain
 
-    whole = output or format_name(format, str(input_path or "")) != "text"
+    name = str(input_path or "")
+    table = field or (f".{format}" if format else suffix_of(name)) in TABLE_SUFFIXES
+    to_lines = output and not names_a_table(output)
+    whole = not table and (format_name(format, name) != "text" or to_lines)
     if whole and (texts or as_json or alternatives is not None):
         raise OptionError(
             "A file is translated whole, from -i or standard input. For text as arguments, --json "
@@ -89,29 +99,39 @@ def translate(
     if whole:
         _translate_file(model, input_path, output, format=format, encoding=encoding, **search)
         return
-    count, is_plain = 1 if alternatives is None else alternatives, bool(format or texts)
+    count, is_plain = 1 if alternatives is None else alternatives, bool(format or texts or table)
 
-    def answer(lines: list[str]) -> None:
+    def lines(texts: list[str]) -> Iterable[str]:
         nonlocal is_plain
         if not is_plain:
-            require_plain("\n".join([*lines, ""]), str(input_path or "standard input"))
+            require_plain("\n".join([*texts, ""]), name or "standard input")
             is_plain = True
         # What comes through must not look like the end of a line, or of a field.
         spaced = _FIELD_ENDS if alternatives and not as_json else _FALSE_LINE_ENDS
-        found = model.alternatives([spaced.sub(" ", line) for line in lines], count, **search)
+        found = model.alternatives([spaced.sub(" ", text) for text in texts], count, **search)
         if as_json:
             nothing = {"text": "", "log_prob": None, "score": None}
-            write_json(
-                (each[0]._asdict() if each else nothing)
-                | ({"alternatives": [h._asdict() for h in each]} if alternatives else {})
+            return (
+                to_json(
+                    (each[0]._asdict() if each else nothing)
+                    | ({"alternatives": [h._asdict() for h in each]} if alternatives else {})
+                )
                 for each in found
             )
-        elif alternatives:
-            write_lines("\t".join(f"{h.text}\t{h.score:.4f}" for h in each) for each in found)
-        else:
-            write_lines(each[0].text if each else "" for each in found)
+        if alternatives:
+            return ("\t".join(f"{h.text}\t{h.score:.4f}" for h in each) for each in found)
+        return (each[0].text if each else "" for each in found)
 
-    answer_batches(answer, texts, input_path, encoding, _LINES)
+    def columns(texts: list[str]) -> dict[str, list[str | None]]:
+        found = model.alternatives(texts, count, **search)
+        names = ["translation", *(f"translation_{rank + 1}" for rank in range(1, count))]
+        return {
+            name: [each[rank].text if each[rank:] else None for each in found]
+            for rank, name in enumerate(names)
+        }
+
+    given = Input(texts, input_path, output, field, format, prefix, encoding)
+    answer_input(given, lines, columns, fields=("source",), size=_LINES)
 
 
 def _translate_file(

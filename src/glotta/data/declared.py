@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from glotta.data.lines import FilePath, _blocks, _decode, file_name
+from glotta.data.lines import FilePath, decode, file_name, read_blocks
 from glotta.errors import DataError
 
 XML = re.compile(rb"""\A<\?xml[^>]*?encoding\s*=\s*["']([\w.:-]+)""")
 HTML = re.compile(rb"""<meta\s[^<>]*?charset\s*=\s*["']?([\w.:-]+)|""" + XML.pattern, re.IGNORECASE)
 PO = re.compile(rb'"Content-Type:[^\n]*?charset=(?!CHARSET)([\w.:-]+)')
 LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")  # with its end
-read_blocks = _blocks
 
 _MARKS = {
     codecs.BOM_UTF8: "utf-8",
@@ -36,7 +35,7 @@ def decode_declared(
     start = next(blocks, b"")
     declared = _declared(start, name, declaration) if declaration else "utf-8"
     used = declared if encoding == "utf-8" else encoding
-    return _decode(chain([start], blocks) if start else [], name, used), declared
+    return decode(chain([start], blocks) if start else [], name, used), declared
 
 
 def _declared(start: bytes, name: str, declaration: re.Pattern[bytes]) -> str:

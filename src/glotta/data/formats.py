@@ -1,54 +1,145 @@
-"""Recognising a file's format from its name and first lines."""
+"""Recognising a file's format from its name and first lines, and opening it."""
 
+import codecs
+import os
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain
-from pathlib import PurePath
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
 
-from glotta.data.columns import Row, Schema
-from glotta.data.objects import object_rows, parse_json
-from glotta.data.report import Layout, Log, quoted
-from glotta.data.tables import find_table, table_rows
-from glotta.errors import DataError
+from glotta.data import plain
+from glotta.data.delimited import Dialect, delimited_table, find_dialect
+from glotta.data.lines import (
+    MEMORIES,
+    SHEETS,
+    FilePath,
+    is_pipe,
+    read_line_batches,
+    require_encoding,
+    suffix_of,
+)
+from glotta.data.objects import json_table, parse_json
+from glotta.data.records import batched
+from glotta.data.report import Log, quoted
+from glotta.data.schema import PAIR, Schema
+from glotta.data.tables import JSON_LINES, SAMPLE_ROWS, Batch, Table, ready
+from glotta.errors import DataError, OptionError
 
-LABEL_PREFIX = "__label__"
-PLAIN, UNLABELLED = Layout("plain lines"), Layout("fastText lines, without their labels")
-_LABEL = re.compile(rf"(?<!\S){LABEL_PREFIX}(\S*)")
-_HEAD_LINES = 200
+FORMATS = ("text", "csv", "tsv", "jsonl")  # that an option can name
 _HEAD_CHARACTERS = 1_000_000
 
 
-def suffix_of(name: str) -> str:
-    """The suffix that tells a file's format, beneath any for its compression."""
-    return PurePath(re.sub(r"\.(gz|bz2|xz|zst)$", "", name.lower())).suffix
+def open_table(
+    path: FilePath | None,
+    schema: Schema,
+    encoding: str,
+    log: Log,
+    format: str | None = None,
+    size: int = 20_000,
+) -> Table:
+    """A file, or standard input, as a table. `format` stands in for the name's suffix."""
+    if format not in (None, *FORMATS):
+        raise OptionError(f"--format {format} is unknown. Use one of {', '.join(FORMATS)}.")
+    if format == "text" and schema.columns:
+        raise OptionError(f"Plain lines have no columns. Leave {schema.option} out.")
+    suffix = f".{format}" if format else suffix_of(log.name)
+    start = b"" if is_pipe(path) else _first_bytes(path)
+    if path and (suffix == ".parquet" or start.startswith(b"PAR1\x15")):
+        from glotta.data.parquet import parquet_table
+
+        table = parquet_table(path, schema, log)
+    elif path and suffix in SHEETS:
+        from glotta.data.sheets import sheet_table
+
+        table = sheet_table(path, schema, log)
+    elif path and suffix in MEMORIES:
+        table = _memory_table(path, schema, encoding, log)
+    else:
+        chunks = read_line_batches(path, encoding=encoding, size=size)
+        if format == "text":
+            table = plain.plain_table(chunks)
+        else:
+            head = next(chunks, []) if schema.answering and is_pipe(path) else _head(chunks)
+            codec = require_encoding(encoding)
+            table = _text_table(head, chunks, suffix, schema, codec.startswith("utf-16"), log)
+            legacy = start.startswith(codecs.BOM_UTF8) or codec != "utf-8"
+            table.for_excel = legacy and (len(head) >= SAMPLE_ROWS or not "".join(head).isascii())
+    log.describe(table.layout)
+    return table
 
 
-def file_rows(rest: Iterator[str], schema: Schema, log: Log) -> Iterator[Row]:
-    """The wanted fields of each record in the lines of a file."""
-    head = take_head(rest)
-    lines = chain(head, rest)
-    filled = [line.strip() for line in head if line.strip()]
-    if not filled:
+def _memory_table(path: FilePath, schema: Schema, encoding: str, log: Log) -> Table:
+    from glotta.data.memories import rows
+
+    if schema.fields != PAIR and not schema.or_pairs:
+        raise DataError(
+            f"{log.name} holds pairs of translations. To use one side, first make a table of it "
+            "with glotta clean."
+        )
+    chunks = batched(rows(path, [group[0] for group in schema.columns], log, encoding), 500)
+    first = list(islice(chunks, 1))  # which describes the file
+    pieces = (
+        ready(Batch([n for n, _ in c], [pair for _, pair in c])) for c in chain(first, chunks)
+    )
+    layout = log.report.files[log.name]
+    return Table(layout, list(PAIR), {"source": [(0,)], "target": [(1,)]}, pieces)
+
+
+def _first_bytes(path: FilePath | None) -> bytes:
+    try:
+        with Path(os.fspath(path or "")).open("rb") as file:
+            return file.read(8)
+    except OSError:  # reading it says why
+        return b""
+
+
+def _head(chunks: Iterator[list[str]]) -> list[str]:
+    head: list[str] = []
+    for chunk in chunks:
+        head += chunk
+        if _sample_ends(head):
+            break
+    return head
+
+
+def _sample_ends(lines: list[str]) -> int | None:
+    """How many lines the format is told from, if there are as many."""
+    count = characters = 0
+    for number, line in enumerate(lines, 1):
+        count += bool(line.strip())
+        characters += len(line)
+        if count == SAMPLE_ROWS or (characters > _HEAD_CHARACTERS and count > 2):
+            return number
+    return None
+
+
+def _text_table(
+    head: list[str], rest: Iterator[list[str]], suffix: str, schema: Schema, utf16: bool, log: Log
+) -> Table:
+    sample, chunks = head[: _sample_ends(head)], chain([head], rest)
+    filled = [line.strip() for line in sample if line.strip()]
+    if not filled and not schema.answering:
         raise DataError(f"{log.name} is empty. Check that it is the right file.")
-    suffix = suffix_of(log.name)
+    if not filled and suffix not in JSON_LINES:
+        return plain.plain_table(chunks)
     if _is_json_lines(filled, suffix, schema, log):
-        return object_rows(map(parse_json, lines), "JSON Lines", schema, log)
-    table = find_table(head, suffix, schema)
-    labelled = 2 * sum(bool(_LABEL.search(line)) for line in filled) > len(filled)
-    in_cells = table and (table.header or suffix == ".csv" or schema.columns)
-    if labelled and not in_cells and "text" in schema.fields:
-        return _fasttext_rows(lines, schema, log)
-    if schema.plain and table and not table.header and (table.width > 1 or table.regularity < 1):
-        if suffix in (".csv", ".tsv") and table.width > 1:
-            log.warn(1, "whole lines were read. To read one column, name it with --columns.")
-        table = None
-    if table:
-        return table_rows(lines, table, schema, log)
+        return json_table(head, rest, schema, log)
+    dialect = find_dialect(sample, suffix, schema, utf16)
+    in_cells = dialect and (dialect.header or suffix == ".csv" or schema.columns)
+    if not in_cells and "text" in schema.fields and plain.is_fasttext(filled):
+        return plain.fasttext_table(filled, chunks, schema, log)
+    tabbed = 2 * sum("\t" in line for line in filled) > len(filled)
+    pairs = schema.fields == PAIR and not schema.answering
+    if pairs and not (in_cells or tabbed) and plain.is_lexicon(filled):
+        return plain.lexicon_table(chunks)
+    if schema.or_pairs and tabbed and not (dialect and dialect.width > 1):
+        dialect = find_dialect(sample, ".tsv", schema, utf16)
+    if dialect and not (schema.plain and _reads_as_lines(dialect, suffix, schema, log)):
+        return delimited_table(dialect, head, rest, schema, log)
     if schema.plain:
-        log.describe(PLAIN)
-        return enumerate(zip(lines), 1)
-    other = f", or start each line with {LABEL_PREFIX}NAME" if schema.labelled else ""
-    if schema.fields[0] == "source":
+        return plain.plain_table(chunks)
+    other = f", or start each line with {plain.LABEL_PREFIX}NAME" if schema.labelled else ""
+    if pairs:
         other = ", or give two aligned files with --source and --target"
     line = next(number for number, text in enumerate(head, 1) if text.strip())
     raise DataError(
@@ -57,53 +148,35 @@ def file_rows(rest: Iterator[str], schema: Schema, log: Log) -> Iterator[Row]:
     )
 
 
-def take_head(lines: Iterator[str]) -> list[str]:
-    """The first lines, from which a file's format is told."""
-    head = []
-    count = characters = 0
-    for line in lines:
-        head.append(line)
-        count += bool(line.strip())
-        characters += len(line)
-        if count == _HEAD_LINES or (characters > _HEAD_CHARACTERS and count > 2):
-            break
-    return head
+def _reads_as_lines(dialect: Dialect, suffix: str, schema: Schema, log: Log) -> bool:
+    """Whether lines that could be split are whole texts all the same. None has a header."""
+    tabs = dialect.separator == "\t"
+    if dialect.header or (schema.or_pairs and tabs and dialect.width > 1):
+        return False
+    if suffix not in (".csv", ".tsv") or (tabs and (schema.fields[1:] or dialect.width == 1)):
+        return True
+    if dialect.width > 1 and dialect.like_prose and dialect.regularity < 0.9:
+        log.warn(1, f"whole lines were read. To read one column, name it with {schema.option}.")
+        return True
+    return dialect.width == 1 and dialect.regularity < 1
 
 
 def _is_json_lines(lines: list[str], suffix: str, schema: Schema, log: Log) -> bool:
+    named = suffix in JSON_LINES
+    if not lines:
+        return named
     values = [parse_json(line) for line in lines if line[0] in "{["]
     arrays = [value for value in values if isinstance(value, list) and value]
-    records = sum(isinstance(value, dict) for value in values)
-    if not schema.plain:
+    records = sum(isinstance(value, dict) and bool(value) for value in values)
+    if not schema.plain or schema.or_pairs:
         records += len(arrays)
     whole_array = len(lines) == 1 and arrays and isinstance(arrays[0][0], dict | list)
-    spread = re.match(r'\[?\s*\{\s*"|\[\s*[\["]', "".join(lines[:3])) and (
+    spread = re.match(r'\[?\s*\{\s*"|\[\s*[\["]', "".join(islice(lines, 3))) and (
         lines[0] in ("[", "{", "[{") or (lines[0].startswith("[{") and not arrays)
     )
-    if spread or (whole_array and suffix != ".jsonl") or (suffix == ".json" and not records):
+    if spread or (whole_array and not named) or (suffix == ".json" and not records):
         raise DataError(
             f"{log.name} is JSON, but not JSON Lines. Put each record on a line of its own, "
             "as jq -c '.[]' does for an array and jq -c . for a series of objects."
         )
-    return suffix in (".jsonl", ".ndjson") or 2 * records >= len(lines)
-
-
-def _fasttext_rows(lines: Iterable[str], schema: Schema, log: Log) -> Iterator[Row]:
-    log.describe(Layout("fastText lines") if schema.labelled else UNLABELLED)
-    several = False
-    for number, line in enumerate(lines, 1):
-        parts = _LABEL.split(line)
-        labels = parts[1::2]
-        text = "".join(parts[::2])
-        if not schema.labelled:
-            yield number, (text,)
-        elif not line.strip():
-            yield number, ()
-        elif not labels:
-            log.reject(number, f"no {LABEL_PREFIX}")
-        else:
-            if len(labels) > 1 and not several:
-                several = True
-                log.warn(number, "a line with several labels is read as one example of each.")
-            for label in labels:
-                yield number, (label, text)
+    return named or 2 * records >= len(lines)

@@ -7,24 +7,29 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePath
+from typing import Any, BinaryIO
 
 from glotta.errors import DataError, OptionError
 
 FilePath = str | os.PathLike[str]
 
 MAX_LINE_CHARACTERS = 32_000_000
+SHEETS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+XLIFF_SUFFIXES = (".xliff", ".xlf", ".sdlxliff", ".mqxliff", ".mxliff")
+MEMORIES = (".tmx", ".po", ".pot", ".mo", ".gmo", *XLIFF_SUFFIXES)
 _BLOCK_BYTES = 1 << 20
 
 _NOT_TEXT = {
     rb"PK\x03\x04|\xd0\xcf\x11\xe0": (
-        "a spreadsheet, document or zip archive. Save it as CSV UTF-8, or unpack it"
+        "a spreadsheet, document or zip archive. Give a spreadsheet by a name that ends in "
+        ".xlsx, .xls or .ods, and unpack an archive"
     ),
     rb".{4}\x00{4}\{": "a model file. Give a model with -m or --from, and text as the data",
     rb".{257}ustar[\x00 ]": "a tar archive. Unpack it and give the files inside",
     rb"%PDF-\d|\{\\rtf1": "a formatted document. Save it as plain text",
-    rb"PAR1\x15|ARROW1\x00|SQLite format 3\x00": "a binary table. Export it as CSV or JSON Lines",
+    rb"PAR1\x15": "Parquet. Give it as a table: a file of its own, not compressed and not a pipe",
+    rb"ARROW1\x00|SQLite format 3\x00": "a binary table. Export it as Parquet, CSV or JSON Lines",
 }
 
 
@@ -44,7 +49,7 @@ def read_line_batches(
     if size < 1:
         raise OptionError(f"The batch size must be at least 1, not {size}.")
     name = file_name(path)
-    for lines in _split(_decode(_blocks(path), name, encoding), name):
+    for lines in _split(decode(read_blocks(path), name, encoding), name):
         for start in range(0, len(lines), size):
             yield lines[start : start + size]
 
@@ -54,27 +59,60 @@ def file_name(path: FilePath | None) -> str:
     return "standard input" if path is None or os.fspath(path) == "-" else os.fspath(path)
 
 
-def _blocks(path: FilePath | None) -> Iterator[bytes]:
+def suffix_of(name: str) -> str:
+    """The suffix that tells a file's format, beneath any for its compression."""
+    return PurePath(re.sub(r"\.(gz|bz2|xz|zst)$", "", sheet_of(name)[0].lower())).suffix
+
+
+def sheet_of(path: FilePath) -> tuple[str, str | None]:
+    """The file and the sheet in `book.xlsx#Sheet2`."""
+    found = re.fullmatch(rf"(?i)(.*(?:{'|'.join(map(re.escape, SHEETS))}))#(.+)", os.fspath(path))
+    return (found[1], found[2]) if found else (os.fspath(path), None)
+
+
+def is_pipe(path: FilePath | None) -> bool:
+    """Whether reading uses the data up."""
+    name = sheet_of(path or "-")[0]
+    # /dev/stdin may be a regular file whose position every reader shares.
+    shared = name == "-" or name.startswith(("/dev/stdin", "/dev/fd/"))
+    return shared or not os.path.isfile(name)  # noqa: PTH113
+
+
+def open_file(path: FilePath) -> BinaryIO:
+    name = file_name(path)
+    try:
+        if Path(path).is_dir():
+            raise OSError(0, "it is a folder. Give the files inside it")
+        return Path(path).open("rb", buffering=_BLOCK_BYTES)
+    except FileNotFoundError:
+        raise DataError(f"{name}: no such file. Check the name and the folder.") from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", error)
+        raise DataError(f"{name[:200]} cannot be opened: {reason}.") from None
+
+
+def require_encoding(encoding: str) -> str:
+    """The standard name of an encoding of text."""
+    try:
+        " ".encode(encoding)
+    except (LookupError, UnicodeError):
+        raise OptionError(
+            f"--encoding {encoding} is unknown. Use a name such as utf-8, cp1252 or utf-16."
+        ) from None
+    return codecs.lookup(encoding).name
+
+
+def read_blocks(path: FilePath | None) -> Iterator[bytes]:
     """The decompressed bytes, as they become available."""
     from xopen import xopen
 
     name = file_name(path)
     with ExitStack() as stack:
-        raw: Any
-        try:
-            if path is None or os.fspath(path) == "-":
-                raw = getattr(sys.stdin, "buffer", None)
-                if raw is None:
-                    raise OSError(0, "it is closed. Name a file")
-            elif Path(path).is_dir():
-                raise OSError(0, "it is a folder. Give the files inside it")
-            else:
-                raw = stack.enter_context(Path(path).open("rb", buffering=_BLOCK_BYTES))
-        except FileNotFoundError:
-            raise DataError(f"{name}: no such file. Check the name and the folder.") from None
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", error)
-            raise DataError(f"{name[:200]} cannot be opened: {reason}.") from None
+        raw: Any = getattr(sys.stdin, "buffer", None)
+        if path is not None and os.fspath(path) != "-":
+            raw = stack.enter_context(open_file(path))
+        elif raw is None:
+            raise DataError(f"{name} cannot be opened: it is closed. Name a file.")
         try:
             stream: Any = raw if raw.isatty() else xopen(raw, "rb", threads=0)
             read = stream.read if stream is not raw and raw.seekable() else stream.read1
@@ -87,14 +125,9 @@ def _blocks(path: FilePath | None) -> Iterator[bytes]:
             ) from None
 
 
-def _decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
-    try:
-        wide = len("  ".encode(encoding)) - len(" ".encode(encoding)) > 1
-        decoder = codecs.getincrementaldecoder(encoding)()
-    except (LookupError, UnicodeError):
-        raise OptionError(
-            f"--encoding {encoding} is unknown. Use a name such as utf-8, cp1252 or utf-16."
-        ) from None
+def decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder(require_encoding(encoding))()
+    wide = len("  ".encode(encoding)) - len(" ".encode(encoding)) > 1
     line_feeds = returns = 0
     for index, block in enumerate(chain(blocks, [b""])):
         if index == 0 and not wide:

@@ -7,8 +7,8 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from glotta.data import declared
-from glotta.data.columns import Row
-from glotta.data.lines import FilePath, file_name
+from glotta.data.headers import Row
+from glotta.data.lines import MEMORIES, XLIFF_SUFFIXES, FilePath, file_name, read_blocks
 from glotta.data.report import Layout, Log
 from glotta.data.xliff import xliff_segments
 from glotta.data.xml import Element, elements
@@ -17,9 +17,6 @@ from glotta.text.language_tags import base_language, closest_tag
 
 if TYPE_CHECKING:
     from polib import MOEntry, POEntry
-
-XLIFF_SUFFIXES = (".xliff", ".xlf", ".sdlxliff", ".mqxliff", ".mxliff")
-SUFFIXES = (".tmx", ".po", ".pot", ".mo", ".gmo", *XLIFF_SUFFIXES)
 
 _LOOKED_AT = 5000  # units, for the languages
 _FORMATTING = ("bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec", "sm", "em", "cp")
@@ -32,7 +29,7 @@ Unit = tuple[int, dict[str, str]]  # a line, and a text for each language tag, t
 def rows(path: FilePath, columns: Sequence[object], log: Log, encoding: str) -> Iterator[Row]:
     """(source, target) rows. `columns` chooses two languages, or their order."""
     names = file_name(path).lower().split(".")
-    suffix = next(f".{name}" for name in reversed(names) if f".{name}" in SUFFIXES)
+    suffix = next(f".{name}" for name in reversed(names) if f".{name}" in MEMORIES)
     if suffix == ".tmx":
         kind, units = "TMX", _tmx(path, log, encoding)
     elif suffix in XLIFF_SUFFIXES:
@@ -124,7 +121,7 @@ def _gettext(path: FilePath, compiled: bool, log: Log, encoding: str) -> Iterato
 
     entries: Iterable[tuple[int, POEntry | MOEntry]]
     if compiled:
-        catalogue = read_mo(b"".join(declared.read_blocks(path)), log.name)
+        catalogue = read_mo(b"".join(read_blocks(path)), log.name)
         entries, fields = enumerate(catalogue, 1), catalogue.metadata
     else:
         text = "".join(declared.read_declared(path, declared.PO, encoding)[0])

@@ -1,142 +1,200 @@
-"""Structured records: JSON Lines, and tuples or dictionaries in memory."""
+"""Structured records: JSON Lines, and strings, tuples or dictionaries in memory."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
-from numbers import Real
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import Any
 
-from glotta.data.columns import Row, Schema, name_key
-from glotta.data.report import Layout, Log, quoted
+from glotta.data.names import name_key
+from glotta.data.records import batched
+from glotta.data.report import Layout, Log
+from glotta.data.schema import Schema
+from glotta.data.tables import (
+    ABSENT,
+    BLANK,
+    HALF_PAIR,
+    SAMPLE_ROWS,
+    Address,
+    Batch,
+    Malformed,
+    Piece,
+    Table,
+    Values,
+    headless_names,
+    locate,
+    text_of,
+)
 
-_SAMPLE_ITEMS = 200
-_TURN_KEYS = ("turns", "messages", "conversation", "conversations", "dialogue", "dialog")
+_BATCH_ITEMS = 1000
 _NOT_SPEAKERS = ("system", "developer", "tool", "function")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-BLANK, INVALID = object(), object()
 
 
-class _Malformed(Exception):
-    """An item cannot be a record, for the reason given."""
+@dataclass
+class ObjectBatch(Batch):
+    """Records that are dictionaries."""
+
+    def column(self, key: Any) -> list[Any]:
+        try:
+            return super().column(key)
+        except KeyError:
+            return [_lookup(record, key) for record in self.records]
+
+    def columns(self, names: Sequence[str]) -> Values:
+        keys: Iterable[Any] = names
+        if not set(names).issuperset(chain.from_iterable(self.records)):
+            keys = dict.fromkeys(chain(names, *self.records))
+        return {str(key): [record.get(key) for record in self.records] for key in keys}
 
 
 def parse_json(line: str) -> object:
-    """The value on a line, or else BLANK or INVALID."""
+    """The value on a line, or else `Malformed`. It takes NaN, which Python writes."""
     try:
         return json.loads(line, strict=False)
     except (ValueError, RecursionError):
-        return INVALID if line.strip() else BLANK
+        return Malformed("not valid JSON" if line.strip() else BLANK)
 
 
-def object_rows(items: Iterable[object], kind: str, schema: Schema, log: Log) -> Iterator[Row]:
-    """The wanted fields of each item."""
-    numbered = enumerate(map(_unwrapped, items), 1)
-    head = list(islice(numbered, _SAMPLE_ITEMS))
-    keys = _choose_keys(head, schema, log)
-    names = [quoted(key) if isinstance(key, str) else f"position {key + 1}" for key in keys]
-    whole = schema.turns and len(keys) < 2
-    fields = ("turns",) if whole else schema.fields
-    log.describe(Layout(kind, dict(zip(fields, names, strict=False))))
-    by_name = any(isinstance(key, str) for key in keys)
-    widths = [len(item) for _, item in head if isinstance(item, list | tuple)]
-    width = max(sorted(set(widths)), key=widths.count, default=0)
-    for line, item in chain(head, numbered):
-        try:
-            if item is BLANK:
-                yield line, ()
-                continue
-            if item is INVALID:
-                raise _Malformed("not valid JSON")
-            if by_name:
-                values = [_lookup(item, key) for key in keys]
-            elif not keys and (whole or schema.plain):
-                values = [item]
-            elif isinstance(item, list | tuple) and len(item) == width:
-                values = [item[int(key)] for key in keys]
-            else:
-                raise _Malformed(f"not a ({', '.join(schema.fields)}) record like the others")
-            yield line, _turns(values[0], line, log) if whole else list(map(_text, values))
-        except _Malformed as reason:
-            log.reject(line, str(reason))
+def json_table(head: list[str], rest: Iterator[list[str]], schema: Schema, log: Log) -> Table:
+    sample = list(map(parse_json, head[: 2 * SAMPLE_ROWS]))
+    table, shape = _table(sample, "JSON Lines", schema, log)
+    table.pieces, table.suffix = numbered(chain([head], rest), _parsed, shape), ".jsonl"
+    return table
 
 
-def _unwrapped(item: Any) -> object:
-    """Plain containers for array rows, and the inside of `{"translation": {"en": ...}}`."""
-    if isinstance(item, str | tuple | list):
-        return item
-    if isinstance(item, Mapping):
-        inner = item.get("translation")
-        return inner if isinstance(inner, Mapping) else item
-    return item.tolist() if hasattr(item, "tolist") else item
+def memory_table(items: Iterable[object], schema: Schema, log: Log) -> Table:
+    chunks = batched(map(_plain, items), _BATCH_ITEMS)
+    head = next(chunks, [])
+    table, shape = _table(head[:SAMPLE_ROWS], "records", schema, log)
+    table.pieces, table.unchecked = numbered(chain([head], chunks), shape), True
+    return table
 
 
-def _choose_keys(head: list[tuple[int, object]], schema: Schema, log: Log) -> Sequence[str | int]:
-    """The keys or positions to read, from the commonest shape. Empty where the item is all."""
-    mappings = [(line, item) for line, item in head if isinstance(item, Mapping)]
-    lists = [(line, item) for line, item in head if isinstance(item, list | tuple)]
-    if mappings and len(mappings) >= len(lists):
-        shapes = [frozenset(item) for _, item in mappings]
-        shape = max(shapes, key=shapes.count)
-        alike = [(line, item) for line, item in mappings if item.keys() == shape]
-        keys = list(alike[0][1])
-        names = list(map(str, keys))
-        if schema.turns and not schema.columns:
-            for name in names:
-                if name_key(name) in _TURN_KEYS:
-                    return [name]
-        rows = [[item[key] for key in keys] for _, item in alike]
-        return [names[index] for index in schema.choose(names, rows, log.at(alike[0][0]))]
+def numbered(chunks: Iterable[list[Any]], make: Any, *arguments: Any) -> Iterator[Piece]:
+    """`make(*arguments, numbers, chunk)` for each chunk, not yet called."""
+    first = 1
+    for chunk in filter(None, chunks):
+        yield partial(make, *arguments, range(first, first + len(chunk)), chunk)
+        first += len(chunk)
+
+
+def _plain(item: Any) -> object:
+    return item.tolist() if not isinstance(item, str) and hasattr(item, "tolist") else item
+
+
+def _table(sample: list[Any], kind: str, schema: Schema, log: Log) -> tuple[Table, Any]:
+    """A table of the commonest shape, as yet without records, and what makes its batches."""
+    mappings = [item for item in sample if isinstance(item, Mapping)]
+    lists = [item for item in sample if isinstance(item, list | tuple)]
+    if any(mappings) and len(mappings) >= len(lists):
+        keys = list(dict.fromkeys(chain.from_iterable(mappings)))
+        spelt = list({name_key(key): str(key) for key in reversed(keys)}.values())
+        header = [key for key in map(str, keys) if key in spelt]
+        rows = [[_lookup(item, key, None) for key in header] for item in mappings]
+        where = log.at(1 + next(i for i, item in enumerate(sample) if item is mappings[0]))
+        layout, fields = locate(schema, header, rows, kind, where, by_name=True)
+        return Table(layout, keys, fields, iter(()), keyed=True), _objects
     if not lists or (schema.turns and not schema.columns):
-        return []
-    widths = [len(item) for _, item in lists]
+        whole = schema.turns or len(schema.fields) == 1
+        names = ["turns"] if schema.turns else list(schema.fields)
+        found: dict[str, list[Address]] = {name: [(index,)] for index, name in enumerate(names)}
+        shape = _wholes if whole else partial(_rows, schema.fields, len(names))
+        return Table(Layout(kind), names, found, iter(())), shape
+    widths = list(map(len, lists))
     width = max(sorted(set(widths)), key=widths.count)
-    same = [(line, item) for line, item in lists if len(item) == width]
-    if width == len(schema.fields) and not schema.columns and not schema.labelled:
-        return range(width)
-    return schema.choose(None, [item for _, item in same], log.at(same[0][0]))
+    if width == 2 and not schema.labelled and (schema.or_pairs or schema.fields[1:]):
+        schema = schema if schema.columns else schema.naming([1, 2])
+    same = [item for item in lists if len(item) == width and item]
+    where = log.at(1 + next(i for i, item in enumerate(sample) if item is lists[0]))
+    layout, fields = locate(schema, None, same or [[""]], kind, where)
+    names = headless_names(fields, width)
+    return Table(layout, names, fields, iter(())), partial(_rows, tuple(fields), width)
 
 
-def _lookup(item: object, key: str | int) -> object:
-    if not isinstance(item, Mapping):
-        raise _Malformed("not an object with keys")
+def _parsed(shape: Any, numbers: range, lines: list[str]) -> Batch:
+    from msgspec.json import decode  # six times as fast as json.loads
+
+    halves = []
+    try:
+        items = list(map(decode, lines))
+    except (ValueError, RecursionError):
+        items = []
+        for index, line in enumerate(lines):
+            try:
+                items.append(decode(line))
+            except (ValueError, RecursionError):
+                item = parse_json(line)
+                if "\\ud" in line.lower() and not isinstance(item, Malformed):
+                    text = json.dumps(item, ensure_ascii=False)
+                    whole = text.encode(errors="replace").decode()
+                    item = json.loads(whole)
+                    halves += [index] * (whole != text)
+                items.append(item)
+    batch: Batch = shape(numbers, items)
+    batch.written = lines
+    batch.faults |= dict.fromkeys(halves, HALF_PAIR)
+    return batch
+
+
+def _objects(numbers: range, items: list[Any]) -> Batch:
+    if set(map(type, items)) == {dict}:
+        return ObjectBatch(numbers, items)
+    faults = {
+        index: _fault(item, "not an object with keys")
+        for index, item in enumerate(items)
+        if not isinstance(item, Mapping)
+    }
+    return ObjectBatch(numbers, [{} if i in faults else x for i, x in enumerate(items)], faults)
+
+
+def _rows(fields: Sequence[str], width: int, numbers: range, items: list[Any]) -> Batch:
+    reason = f"not a ({', '.join(fields)}) record like the others"
+    faults = {
+        index: _fault(item, reason)
+        for index, item in enumerate(items)
+        if not isinstance(item, list | tuple) or len(item) != width
+    }
+    return Batch(numbers, [[""] * width if i in faults else x for i, x in enumerate(items)], faults)
+
+
+def _wholes(numbers: range, items: list[Any]) -> Batch:
+    faults = {i: str(item) for i, item in enumerate(items) if isinstance(item, Malformed)}
+    return Batch(numbers, [("" if i in faults else x,) for i, x in enumerate(items)], faults)
+
+
+def _fault(item: object, otherwise: str) -> str:
+    return str(item) if isinstance(item, Malformed) else otherwise
+
+
+def _lookup(item: Mapping[Any, object], key: str, otherwise: object = ABSENT) -> object:
     if key in item:
         return item[key]
-    for name, value in item.items():
-        if name_key(name) == name_key(key):
-            return value
-    raise _Malformed(f"no key {quoted(str(key))}")
+    wanted = name_key(key)
+    return next((value for name, value in item.items() if name_key(name) == wanted), otherwise)
 
 
-def _text(value: object) -> str:
-    if isinstance(value, str):
-        if not value.isascii() and _SURROGATE.search(value):
-            raise _Malformed("half of a surrogate pair, which is not text")
-        return value
-    if value is None or (isinstance(value, float) and value != value):
-        return ""
-    if isinstance(value, Real):
-        return str(value).removesuffix(".0")
-    if hasattr(value, "tolist"):
-        return _text(value.tolist())
-    raise _Malformed(f"a value of type {type(value).__name__} where text should be")
-
-
-def _turns(conversation: object, line: int, log: Log) -> list[str]:
+def turns_of(conversation: object, line: int, log: Log) -> list[str]:
+    """What the speakers say in a list of strings or of messages."""
+    conversation = _plain(conversation)
     if not isinstance(conversation, list | tuple):
-        raise _Malformed("not a list of turns")
+        raise Malformed("not a list of turns")
     turns = []
     for turn in conversation:
         if isinstance(turn, Mapping):
-            message = {name_key(key): value for key, value in turn.items()}
-            role = name_key(message.get("role", message.get("from")))
+            role = name_key(_lookup(turn, "role", _lookup(turn, "from")))
             if role in _NOT_SPEAKERS:
                 log.skip(line, f"{role} message")
                 continue
-            key = next((key for key in ("content", "text", "value") if key in message), "content")
-            turn = _lookup(message, key)
+            turn = _content(turn, "content", "text", "value")
             if isinstance(turn, list):
-                turn = " ".join(_text(_lookup(part, "text")) for part in turn)
-        turns.append(_text(turn))
+                turn = " ".join(text_of(_content(part, "text")) for part in turn)
+        turns.append(text_of(turn))
     return turns
+
+
+def _content(message: object, *keys: str) -> object:
+    for key in keys if isinstance(message, Mapping) else ():
+        if (value := _lookup(message, key)) is not ABSENT:  # type: ignore[arg-type]
+            return value
+    raise Malformed(f'no key "{keys[0]}"')

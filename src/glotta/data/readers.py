@@ -1,19 +1,19 @@
 """The four kinds of record: pairs, labelled texts, texts and conversations."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 
-from glotta.data.columns import Columns, Schema
-from glotta.data.formats import LABEL_PREFIX
 from glotta.data.lines import FilePath
+from glotta.data.plain import LABEL_PREFIX
 from glotta.data.records import Records
 from glotta.data.report import Report, counted, quoted
-from glotta.data.sources import AlignedFiles, Data, Source
+from glotta.data.schema import PAIR, TEXT, Columns, Schema
+from glotta.data.sources import AlignedFiles, Data, Source, rows_of
+from glotta.data.tables import BLANK, SEVERAL
 from glotta.errors import DataError, OptionError
 from glotta.unicode import normalize
 
-_PAIR = ("source", "target")
 _LABELLED = ("label", "text")
-_BLANK = "blank"
 _MAX_LABELS_SHOWN = 5
 
 
@@ -28,17 +28,17 @@ def read_pairs(
     """(source, target) records from `data`, or from two files aligned by line."""
     origin: Source | AlignedFiles
     if data is not None and source is None and target is None:
-        origin = Source.of(data, Schema.of(_PAIR, columns), encoding)
+        origin = Source.of(data, Schema(PAIR).naming(columns), encoding)
     elif data is None and source is not None and target is not None:
         if columns is not None:
             raise OptionError("--source and --target are read as whole lines. Leave --columns out.")
-        origin = AlignedFiles(source, target, encoding)
+        origin = AlignedFiles((source, target), encoding)
     else:
         raise OptionError("Give either a file of pairs, or both --source and --target.")
 
     def produce(report: Report) -> Iterator[tuple[str, str]]:
         count = copies = 0
-        for pair in _both_fields(origin, _PAIR, report):
+        for pair in _both_fields(origin, PAIR, report):
             count += 1
             copies += pair[0] == pair[1]
             yield pair
@@ -53,26 +53,36 @@ def read_pairs(
                 f"in {copies:,} of {count:,} pairs the target equals the source."
             )
 
-    return Records(produce, "pair", _PAIR, once=origin.once)
+    return Records(produce, "pair", PAIR, once=origin.once)
 
 
 def read_labelled(
-    data: Data, *, columns: Columns = None, encoding: str = "utf-8"
-) -> Records[tuple[str, str]]:
-    """(label, text) records. Labels with one `label_key` all take the first one's spelling."""
-    origin = Source.of(data, Schema.of(_LABELLED, columns), encoding)
+    data: Data, *, columns: Columns = None, encoding: str = "utf-8", keep_unlabelled: bool = False
+) -> Records[tuple[str, ...]]:
+    """(label, text) records, or (*labels, text) where a record has a list of labels.
 
-    def produce(report: Report) -> Iterator[tuple[str, str]]:
+    Labels with one `label_key` all take the first one's spelling.
+    """
+    origin = Source.of(data, Schema(_LABELLED).naming(columns), encoding)
+
+    def produce(report: Report) -> Iterator[tuple[str, ...]]:
         by_key: dict[str, str] = {}
-        by_spelling: dict[str, str] = {}
         merged = []
-        for written, text in _both_fields(origin, _LABELLED, report):
-            if written not in by_spelling:
-                label = written.removeprefix(LABEL_PREFIX) or written
-                by_spelling[written] = by_key.setdefault(label_key(label), " ".join(label.split()))
-                if by_spelling[written] != label:
-                    merged.append(f"{quoted(label)} as {quoted(by_spelling[written])}")
-            yield by_spelling[written], text
+
+        @cache
+        def spelling(written: str) -> str:
+            label = written.removeprefix(LABEL_PREFIX) or written
+            first = by_key.setdefault(label_key(label), " ".join(label.split()))
+            if first != label:
+                merged.append(f"{quoted(label)} as {quoted(first)}")
+            return first
+
+        for written, text in _both_fields(origin, _LABELLED, report, keep_unlabelled):
+            if written and SEVERAL not in written:
+                yield spelling(written), text
+            else:
+                labels = filter(None, map(str.strip, written.split(SEVERAL)))
+                yield *dict.fromkeys(map(spelling, labels)), text
         if merged:
             shown, rest = merged[:_MAX_LABELS_SHOWN], merged[_MAX_LABELS_SHOWN:]
             more = f" and {len(rest):,} more" if rest else ""
@@ -89,33 +99,33 @@ def read_texts(
     data: Data, *, columns: Columns = None, encoding: str = "utf-8", keep_empty: bool = False
 ) -> Records[str]:
     """Plain lines, or one column of a table. A list of `str` is the texts themselves."""
-    origin = Source.of(data, Schema.of(("text",), columns), encoding)
+    origin = Source.of(data, Schema(TEXT).naming(columns), encoding)
 
     def produce(report: Report) -> Iterator[str]:
-        for log, rows in origin.parts(report):
-            for line, fields in rows:
-                if fields:
+        for log, table in origin.tables(report):
+            for line, fields in rows_of(table, log):
+                if any(fields):
                     yield fields[0]
                 elif keep_empty:
                     yield ""
                 else:
-                    log.skip(line, _BLANK)
+                    log.skip(line, BLANK)
 
-    return Records(produce, "text", ("text",), once=origin.once)
+    return Records(produce, "text", TEXT, once=origin.once)
 
 
 def read_conversations(
     data: Data, *, columns: Columns = None, encoding: str = "utf-8"
 ) -> Records[tuple[str, ...]]:
     """Conversations of two turns or more. A row of a prompt-reply table is one of two."""
-    origin = Source.of(data, Schema.of(("prompt", "reply"), columns, turns=True), encoding)
+    origin = Source.of(data, Schema(("prompt", "reply"), turns=True).naming(columns), encoding)
 
     def produce(report: Report) -> Iterator[tuple[str, ...]]:
-        for log, rows in origin.parts(report):
-            for line, fields in rows:
+        for log, table in origin.tables(report):
+            for line, fields in rows_of(table, log):
                 turns = tuple(filter(None, fields))
                 if len(turns) < 2:
-                    log.skip(line, "fewer than two turns" if turns else _BLANK)
+                    log.skip(line, "fewer than two turns" if turns else BLANK)
                     continue
                 for _ in range(len(fields) - len(turns)):
                     log.skip(line, "empty turn")
@@ -141,13 +151,16 @@ def _near_twins(labels: Iterable[str]) -> list[str]:
 
 
 def _both_fields(
-    origin: Source | AlignedFiles, names: tuple[str, str], report: Report
+    origin: Source | AlignedFiles,
+    names: tuple[str, str],
+    report: Report,
+    first_optional: bool = False,
 ) -> Iterator[tuple[str, str]]:
-    for log, rows in origin.parts(report):
-        for line, fields in rows:
-            if not fields:
-                log.skip(line, _BLANK)
-            elif fields[0] and fields[1]:
+    for log, table in origin.tables(report):
+        for line, fields in rows_of(table, log):
+            if fields and fields[1] and (fields[0] or first_optional):
                 yield fields[0], fields[1]
+            elif not any(fields):
+                log.skip(line, BLANK)
             else:
                 log.skip(line, f"empty {names[bool(fields[0])]}")

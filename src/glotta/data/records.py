@@ -10,12 +10,13 @@ from typing import IO, Generic, TypeVar
 from glotta.data.report import Report
 from glotta.errors import DataError
 
+U = TypeVar("U")
 T = TypeVar("T", bound=str | tuple[str, ...], covariant=True)
 
 _CHUNK_RECORDS = 256
 
 
-def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
+def batched(items: Iterable[U], size: int) -> Iterator[list[U]]:
     """Lists of `size` items, and a shorter one at the end."""
     stream = iter(items)
     return iter(lambda: list(islice(stream, size)), [])
@@ -56,7 +57,9 @@ class Records(Generic[T]):
         if first is None:
             found = f"No usable {report.unit} in {', '.join(report.files)}."
             raise DataError(" ".join([found, *report.skip_lines(), "Check the data."]))
-        texts = (first,) if isinstance(first, str) else first
+        texts: tuple[str, ...] = (first,) if isinstance(first, str) else first
+        if self._fields[0] == "label":
+            texts = ", ".join(texts[:-1]), texts[-1]
         report.first = dict(zip(self._fields, texts, strict=False))
         yield first
         count = 1

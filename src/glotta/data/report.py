@@ -2,7 +2,10 @@
 
 from dataclasses import dataclass, field
 
-_MAX_FILES_SHOWN = 8
+from glotta.data.lines import SHEETS, suffix_of
+from glotta.errors import DataError
+
+_MAX_SHOWN = 8
 
 
 @dataclass
@@ -21,10 +24,18 @@ class Layout:
     format: str
     origins: dict[str, str] = field(default_factory=dict)
     headless: bool = False  # a table with no header
+    unused: tuple[str, ...] = ()  # the other columns that hold something
 
     def __str__(self) -> str:
         uses = ", ".join(f"{name} from {origin}" for name, origin in self.origins.items())
-        return self.format + " with no header" * self.headless + (f"; {uses}" if uses else "")
+        more = len(self.unused) - _MAX_SHOWN
+        unused = ", ".join(self.unused[:_MAX_SHOWN]) + f" and {more} more" * (more > 0)
+        parts = (
+            self.format + " with no header" * self.headless,
+            uses,
+            unused and f"not used: {unused}",
+        )
+        return "; ".join(filter(None, parts))
 
 
 @dataclass
@@ -46,9 +57,9 @@ class Report:
         if len(files) == 1:
             lines = [f"{read} {files[0]}."]
         else:
-            lines = [f"{read} {len(files):,} files:", *(f"  {f}" for f in files[:_MAX_FILES_SHOWN])]
-            if len(files) > _MAX_FILES_SHOWN:
-                lines.append(f"  and {len(files) - _MAX_FILES_SHOWN:,} more")
+            lines = [f"{read} {len(files):,} files:", *(f"  {f}" for f in files[:_MAX_SHOWN])]
+            if len(files) > _MAX_SHOWN:
+                lines.append(f"  and {len(files) - _MAX_SHOWN:,} more")
         first = ", ".join(
             quoted(text) if name == self.unit else f"{name} {quoted(text)}"
             for name, text in self.first.items()
@@ -94,6 +105,14 @@ class Log:
         self.malformed += 1
         self.first_fault = self.first_fault or f"{self.at(line)}: {reason}"
 
+    def require_mostly_sound(self, records: int) -> None:
+        if 2 * self.malformed > records:
+            raise DataError(
+                f"{self.first_fault}. Most rows are malformed ({self.malformed:,} of {records:,}), "
+                f"read as {self.report.files[self.name]}. "
+                "Give every row the same form, or choose other columns."
+            )
+
     def warn(self, line: int, warning: str) -> None:
         self.report.warnings.append(f"{self.at(line)}: {warning}")
 
@@ -103,7 +122,8 @@ class Log:
 
 def place(name: str, line: int) -> str:
     """A position, as messages give it."""
-    return f"{name}, {'item' if name == MEMORY else 'line'} {line:,}"
+    unit = "row" if suffix_of(name) in (".parquet", *SHEETS) else "line"
+    return f"{name}, {'item' if name == MEMORY else unit} {line:,}"
 
 
 def counted(count: int, noun: str) -> str:

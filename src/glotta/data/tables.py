@@ -1,211 +1,239 @@
-"""TSV and CSV: the separator, the header and the rows."""
+"""An open table of any format: whole records in batches, and the texts that they hold."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from importlib.util import find_spec, module_from_spec
-from typing import Any
+import datetime
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from functools import partial
+from numbers import Real
+from operator import itemgetter
+from typing import Any, Self
 
-from glotta.data.columns import HEADER_WORDS, Row, Schema
-from glotta.data.lines import MAX_LINE_CHARACTERS
-from glotta.data.report import Layout, Log, Report, quoted
-from glotta.errors import DataError
+from glotta.data.columns import Choice, choose
+from glotta.data.lines import SHEETS
+from glotta.data.names import TURNS, name_key
+from glotta.data.report import Layout, quoted
+from glotta.data.schema import Schema
 
-# An instance of our own, since the limit on a cell's size belongs to the module.
-csv: Any = module_from_spec(find_spec("_csv"))  # type: ignore[arg-type]
-csv.__spec__.loader.exec_module(csv)
-csv.field_size_limit(MAX_LINE_CHARACTERS)
+JSON_LINES = (".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", *JSON_LINES, ".parquet", *SHEETS)
 
-FORMATS = {"\t": "TSV", ";": "CSV with semicolons", ",": "CSV", "|": "CSV with bars"}
-TITLE = "line above the header"
-_MAX_TITLE_ROWS = 10
-_NAME = re.compile(r"[\w()-]+( [\w()-]+)?")
-_DOUBLED_QUOTES = re.compile(r'"[^"]*(?:""[^"]*""[^"]*)+"')
-_BROKEN_CELL = re.compile(r'"[^"]*|[^"]*"')
-_QUOTES_ARE_TEXT = (
-    "Quotes in a TSV are kept as text. If a spreadsheet added them, end the file's name in .csv."
-)
+BLANK, REPEATED, COMMENT = "blank", "repeated header", "comment"
+NOT_RECORDS = BLANK, REPEATED, COMMENT  # the reasons to skip a row that is not malformed
+HALF_PAIR = "half of a surrogate pair, which is not text"
+SEVERAL = "\0"  # stands before each of a record's labels, if it has a list of them
+ABSENT = object()  # the value of a key that a record lacks
+SAMPLE_ROWS = 200
 
-
-@dataclass(frozen=True)
-class Table:
-    """One way to split a file, and what that makes of its first lines."""
-
-    separator: str
-    quoting: bool
-    header: Row | None
-    body: list[Row]
-    width: int
-    like_prose: bool  # a space follows the separators, as it does punctuation
-
-    @property
-    def fitting(self) -> list[Row]:
-        """The rows that have the table's width, padded with empty cells if need be."""
-        return [
-            (line, [*cells, *[""] * self.width][: self.width])
-            for line, cells in self.body
-            if len(cells) >= min(2, self.width) and not _filled(cells[self.width :])
-        ]
-
-    @property
-    def regularity(self) -> float:
-        """The share of the rows that have the table's width."""
-        widths = [len(cells) for _, cells in self.body]
-        return widths.count(self.width) / len(widths) if widths else 1.0
+Address = tuple[str | int, ...]  # a column's name or index, then any keys inside its values
+Values = dict[str, list[Any]]  # by column
 
 
-def find_table(head: list[str], suffix: str, schema: Schema) -> Table | None:
-    """The table that a file's first lines start, if they do."""
-    declared = re.fullmatch(r'"?sep=(.)"?[\s,;]*', head[0], re.IGNORECASE)
-    if declared:
-        return _try(["", *head[1:]], declared[1], True, schema)
-    tabs = _try(head, "\t", suffix == ".csv", schema)
-    if not tabs.header and (unquoted := _try(head, "\t", True, schema)).header:
-        tabs = unquoted  # only a program that quotes every cell quotes a header
-    semicolons, commas, bars = (_try(head, separator, True, schema) for separator in ";,|")
-    tables = [table for table in (tabs, semicolons, commas, bars) if table.width > 1]
-    regular = [table for table in tables if table.regularity >= 0.9 and not table.like_prose]
-    named = suffix in (".csv", ".tsv")
-    if schema.plain and not named:
-        tables = regular
-    if headed := [table for table in tables if table.header]:
-        return max(headed, key=lambda table: table.regularity)
-    if tabs in tables and (suffix == ".tsv" or tabs.regularity > 0.5):
-        return tabs
-    single = tabs if suffix == ".tsv" else commas
-    if len(schema.fields) == 1 and not regular and single.width == 1 and (named or schema.columns):
-        return single
-    likely = [table for table in tables if table.regularity >= 0.5] if suffix == ".csv" else regular
-    fallback = tabs if tabs in tables else None
-    return max(likely, key=lambda table: (not table.like_prose, table.regularity), default=fallback)
+class Malformed(Exception):
+    """A record cannot be used, for the reason given."""
 
 
-def table_rows(lines: Iterable[str], table: Table, schema: Schema, log: Log) -> Iterator[Row]:
-    """The wanted cells of each row."""
-    header_line, header = table.header or (0, None)
-    fitting = table.fitting
-    if not fitting and not header:
-        raise DataError(f"{log.name} has separators but no text. Check that it is the right file.")
-    where = log.at(header_line or fitting[0][0])
-    chosen = schema.choose(header, [cells for _, cells in fitting], where)
-    names = [quoted(header[i].strip()) if header else f"column {i + 1}" for i in chosen]
-    origins = dict(zip(schema.fields, names, strict=False))
-    log.describe(Layout(FORMATS.get(table.separator, "CSV"), origins, headless=not header))
-    if not header:
-        _warn_of_header(fitting, chosen, schema, log)
-        if all(cell.startswith('"') and cell.endswith('"') for _, row in fitting for cell in row):
-            log.warn(fitting[0][0], f"every cell is in quotes. {_QUOTES_ARE_TEXT}")
-    width, needed, first, last = table.width, max(chosen) + 1, chosen[0], chosen[-1]
-    watch_quotes = not table.quoting
-    for line, cells in _split(lines, table.separator, table.quoting, log):
-        if line <= header_line:
-            if line < header_line and _filled(cells):
-                log.skip(line, TITLE)
-        elif cells == header:
-            log.skip(line, "repeated header")
-        elif len(cells) != width and not _filled(cells):
-            yield line, ()
-        elif len(cells) < needed or (len(cells) > width and _filled(cells[width:])):
-            log.reject(line, "too few columns" if len(cells) < needed else "too many columns")
-            if watch_quotes and any(map(_BROKEN_CELL.fullmatch, cells)):
-                watch_quotes = False
-                log.warn(
-                    line,
-                    f"a cell in quotes seems to hold a line break or a TAB. {_QUOTES_ARE_TEXT}",
-                )
-        else:
-            wanted = (cells[first],) if first == last else (cells[first], cells[last])
-            doubled = watch_quotes and ('""' in wanted[0] or '""' in wanted[-1])
-            if doubled and any(map(_DOUBLED_QUOTES.fullmatch, wanted)):
-                watch_quotes = False
-                log.warn(line, f"a cell has doubled quotes. {_QUOTES_ARE_TEXT}")
-            yield line, wanted
+@dataclass
+class Batch:
+    """Consecutive records, here as rows of cells that are at least as wide as the table."""
 
+    lines: Sequence[int]
+    records: Any
+    faults: dict[int, str] = field(default_factory=dict)  # why a record is of no use, by its index
+    written: list[str] | None = None  # each record as it stands in a text file
 
-def _split(lines: Iterable[str], separator: str, quoting: bool, log: Log) -> Iterator[Row]:
-    if not quoting:
-        for number, line in enumerate(lines, 1):
-            yield number, line.split(separator)
-        return
-    ended = (line.replace("\r", " ") + "\n" for line in lines)
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
-    while True:
-        number = reader.line_num + 1
-        try:
-            for cells in reader:
-                yield number, cells
-                number = reader.line_num + 1
-            return
-        except csv.Error:
-            if reader.line_num > number:
-                raise DataError(
-                    f"{log.at(number)}: a quote opens a cell and is not closed properly. In CSV, "
-                    'put the whole cell in quotes and double those inside: "say ""hi""".'
-                ) from None
-            log.reject(number, "misplaced quote")
+    def column(self, key: Any) -> list[Any]:
+        return list(map(itemgetter(key), self.records))
 
+    def columns(self, names: Sequence[str]) -> Values:
+        """Every column, under the table's names."""
+        return {name: self.column(index) for index, name in enumerate(names)}
 
-def _try(head: list[str], separator: str, quoting: bool, schema: Schema) -> Table:
-    rows: list[Row] = []
-    try:
-        for row in _split(head, separator, quoting, Log(Report(), "")):
-            if _filled(row[1]):
-                rows.append(row)
-    except DataError:
-        pass  # the head may end inside a cell; the full pass judges that
-    header = _find_header(rows, schema)
-    body = rows[rows.index(header) + 1 :] if header else rows
-    widths = Counter(len(cells) for _, cells in body if len(cells) > 1)
-    width = min(widths, key=lambda width: (-widths[width], width), default=1)
-    if header:
-        width = len(header[1])
-    elif len(schema.fields) == 1 and widths.total() * 2 <= len(body):
-        width = 1
-    text = "\n".join(head)
-    spaced = (
-        separator != "\t" and text.count(f"{separator} ") > text.count(separator) - len(body) / 2
-    )
-    return Table(separator, quoting, header, body, width, spaced)
-
-
-def _find_header(rows: list[Row], schema: Schema) -> Row | None:
-    """The first row, or the one below a title, if it names the columns."""
-    table = [cells for _, cells in rows]
-    for index, (line, cells) in enumerate(rows[: _MAX_TITLE_ROWS + 1]):
-        above, below = table[:index], table[index + 1 :]
-        if any("\t" in cell for cell in cells) or not schema.is_header(cells, below):
-            continue
-        if not above:
-            return line, cells
-        set_apart = index < 4 and rows[index - 1][0] < line - 1
-        titles = all(
-            _filled(row) < 2 or len(row) != len(cells) or row[0].startswith("#") for row in above
+    def take(self, indexes: list[int]) -> Self:
+        """Some of the records."""
+        faults = self.faults and {
+            new: self.faults[old] for new, old in enumerate(indexes) if old in self.faults
+        }
+        return replace(
+            self,
+            lines=[self.lines[index] for index in indexes],
+            records=self._taken(indexes),
+            faults=dict(faults),
+            written=self.written and [self.written[index] for index in indexes],
         )
-        fits = 2 * sum(len(row) == len(cells) for row in below) >= len(below)
-        if len(cells) > 1 and fits and (titles or set_apart):
-            return line, cells
-    return None
+
+    def _taken(self, indexes: list[int]) -> Any:
+        return [self.records[index] for index in indexes]
 
 
-def _warn_of_header(rows: list[Row], chosen: list[int], schema: Schema, log: Log) -> None:
-    """Point out a first row that is unlike the others in the way that a header would be."""
-    line, first = rows[0]
-    names = [first[index].strip() for index in chosen]
-    others = [cells for _, cells in rows[1:]]
-    if len(others) < 3 or not all(map(_NAME.fullmatch, names)):
-        return
-    if schema.labelled:
-        labels = [row[chosen[0]].strip() for row in others]
-        odd = names[0] not in labels and len(set(labels)) < len(labels)
+Piece = Callable[[], Batch]  # a batch whose parsing is left to the process that will use it
+
+
+def ready(batch: Batch) -> Piece:
+    return partial(_same, batch)
+
+
+def _same(batch: Batch) -> Batch:
+    return batch
+
+
+@dataclass
+class Table:
+    """`names` are distinct. Records that are objects may have further keys."""
+
+    layout: Layout
+    names: list[str]
+    fields: dict[str, list[Address]]
+    pieces: Iterator[Piece]
+    suffix: str | None = None  # of a text format, in which records can be copied as written
+    separator: str = ""
+    above: list[str] = field(default_factory=list)  # the header and its title, as written
+    for_excel: bool = False  # it came from there, and Excel reads UTF-8 only after a BOM
+    keyed: bool = False  # the records are objects
+    unchecked: bool = False  # strings may hold surrogates
+
+    @property
+    def named(self) -> bool:
+        """Whether the columns' names are the user's own."""
+        return bool(self.layout.origins) and not self.layout.headless
+
+    def batches(self) -> Iterator[Batch]:
+        return (piece() for piece in self.pieces)
+
+    def values(self, batch: Batch, address: Address) -> list[Any]:
+        found = batch.column(address[0])
+        for key in address[1:]:
+            found = [v.get(key, ABSENT) if isinstance(v, Mapping) else ABSENT for v in found]
+        return found
+
+    def texts(self, batch: Batch, *, required: bool = True) -> list[list[str]]:
+        """Each field's texts. A value that cannot be text is empty, and joins the batch's faults.
+
+        So does the lack of a key, if keys are `required`.
+        """
+        sides = []
+        for name, addresses in self.fields.items():
+            parts = [self._texts(batch, name, address, required) for address in addresses]
+            joined = (" ".join(filter(None, texts)) for texts in zip(*parts, strict=True))
+            sides.append(list(joined) if parts[1:] else parts[0])
+        return sides
+
+    def _texts(self, batch: Batch, name: str, address: Address, required: bool) -> list[str]:
+        values = self.values(batch, address)
+        if set(map(type, values)) <= {str} and not (self.unchecked and _has_half("".join(values))):
+            return values
+        texts = [""] * len(values)
+        for index, value in enumerate(values):
+            try:
+                if value is not ABSENT:
+                    texts[index] = _labels(value) if name == "label" else text_of(value)
+                elif required:
+                    raise Malformed(f"no key {quoted(str(address[-1]))}")
+            except Malformed as reason:
+                batch.faults.setdefault(index, str(reason))
+        return texts
+
+
+def locate(
+    schema: Schema,
+    header: Sequence[str] | None,
+    rows: Sequence[Sequence[object]],
+    kind: str,
+    where: str,
+    *,
+    by_name: bool = False,
+) -> tuple[Layout, dict[str, list[Address]]]:
+    """Find the fields among the columns, and among the keys of values that are objects."""
+    width = len(header or rows[0])
+    columns: list[tuple[str, Address, list[object]]] = []
+    for index in range(width):
+        name = header[index].strip() if header else f"column {index + 1}"
+        address = (header[index] if header and by_name else index,)
+        columns += _leaves(name, address, [row[index] for row in rows])
+    shown = [name for name, _, _ in columns]
+    turns = [index for index, name in enumerate(shown) if name_key(name) in TURNS]
+    if schema.turns and turns and not schema.columns:
+        choice: Choice = {"turns": (turns[0],)}
     else:
-        wordy = [len(row[chosen[-1]].split()) > 2 for row in others[:20]]
-        odd = " " not in names[-1] and sum(wordy) >= 0.8 * len(wordy)
-        odd = odd or any(name.split()[0].casefold() in HEADER_WORDS for name in names)
-    if odd:
-        option = f"--columns {quoted(','.join(names))}"
-        log.warn(line, f"this was read as data. If it is a header, add {option}.")
+        rows = list(zip(*(values for _, _, values in columns), strict=True))
+        choice = choose(schema, shown if header else None, rows, where)
+        if schema.turns and len(choice) == 1:
+            choice = {"turns": choice[schema.fields[0]]}
+    shown = list(map(quoted, shown)) if header else shown
+    origins = {name: " and ".join(shown[i] for i in group) for name, group in choice.items()}
+    used = {index for group in choice.values() for index in group}
+    unused = tuple(
+        shown[index]
+        for index, (_, _, values) in enumerate(columns)
+        if index not in used and any(value not in (None, "") for value in values)
+    )
+    fields = {name: [columns[index][1] for index in group] for name, group in choice.items()}
+    return Layout(kind, origins, headless=not header, unused=unused), fields
 
 
-def _filled(cells: Sequence[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+def _leaves(
+    name: str, address: Address, values: list[Any]
+) -> Iterator[tuple[str, Address, list[object]]]:
+    """A column, or its parts: `meta.title`, but plain `en` for `{"translation": {"en": ...}}`."""
+    keys = dict.fromkeys(key for value in values if isinstance(value, Mapping) for key in value)
+    if not keys or len(keys) > 50 or len(address) > 3:
+        yield name, address, [v.tolist() if hasattr(v, "tolist") else v for v in values]
+        return
+    for key in keys:
+        inner = [value.get(key) if isinstance(value, Mapping) else None for value in values]
+        part = str(key) if name == "translation" else f"{name}.{key}"
+        yield from _leaves(part, (*address, key), inner)
+
+
+def distinct(names: Iterable[str]) -> list[str]:
+    """Names for the columns of a table, where some are empty or alike."""
+    found: dict[str, None] = {}
+    for number, name in enumerate(names, 1):
+        name = name or f"column_{number}"
+        while name in found:
+            name = f"{name}_{number}"
+        found[name] = None
+    return list(found)
+
+
+def headless_names(fields: dict[str, list[Address]], width: int) -> list[str]:
+    """Names for columns that have none: that of the field, where a column is one."""
+    known = {group[0][0]: name for name, group in fields.items() if len(group) == 1}
+    return distinct(known.get(index, "") for index in range(width))
+
+
+def is_missing(value: object) -> bool:
+    """Whether this is a null of Python's, NumPy's or pandas'."""
+    if isinstance(value, float):
+        return value != value
+    return value is None or type(value).__name__ in ("NAType", "NaTType")
+
+
+def text_of(value: object) -> str:
+    """A cell as text. A null is empty."""
+    if isinstance(value, str):
+        if _has_half(value):
+            raise Malformed(HALF_PAIR)
+        return str(value)
+    if is_missing(value):
+        return ""
+    if isinstance(value, Real | Decimal | datetime.date | datetime.time | datetime.timedelta):
+        return str(value).removesuffix(".0")
+    if hasattr(value, "tolist"):
+        return text_of(value.tolist())
+    raise Malformed(f"a value of type {type(value).__name__} where text should be")
+
+
+def _labels(value: Any) -> str:
+    value = value.tolist() if hasattr(value, "tolist") else value
+    if not isinstance(value, list | tuple | set):
+        return text_of(value)
+    labels = map(text_of, value)
+    return SEVERAL + SEVERAL.join(sorted(labels) if isinstance(value, set) else labels)
+
+
+def _has_half(text: str) -> bool:
+    try:
+        return not (text.isascii() or text.encode())
+    except UnicodeEncodeError:
+        return True

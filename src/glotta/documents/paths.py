@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from glotta.data.declared import decode_declared, read_blocks
-from glotta.data.lines import file_name
+from glotta.data.declared import decode_declared
+from glotta.data.lines import file_name, read_blocks
 from glotta.data.report import counted
 from glotta.documents.formats import COMPRESSED, FORMATS, format_name, require_plain
 from glotta.documents.formats.pieces import Original

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
 from glotta.data import Data, Records, read_conversations, read_labelled, read_pairs, read_texts
-from glotta.data.columns import Columns
+from glotta.data.schema import Columns
 from glotta.errors import OptionError
 from glotta.files import StrPath
 from glotta.models.base import Model

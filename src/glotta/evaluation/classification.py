@@ -117,7 +117,7 @@ def evaluate_classifier(
 
 def _batches(records: Iterable[tuple[str, str]]) -> Iterator[tuple[list[str], list[str]]]:
     labels, texts, size = [], [], 0
-    for label, text in records:
+    for label, text in ((label, text) for *some, text in records for label in some):
         labels.append(label)
         texts.append(text)
         size += len(text) + 1

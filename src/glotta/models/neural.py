@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from glotta.data.frames import as_texts
 from glotta.errors import ItemError
 from glotta.models.base import Model
 from glotta.models.codec import Codec
@@ -62,8 +63,9 @@ class NeuralModel(Model):
 
 
 def strings(texts: str | Iterable[str]) -> list[str]:
-    """One text or several, as a list."""
-    items = [texts] if isinstance(texts, str) or not isinstance(texts, Iterable) else list(texts)
+    """One text, several, or a column of them, as a list."""
+    several = isinstance(texts, Iterable) or hasattr(texts, "shape")
+    items = as_texts(texts) if several and not isinstance(texts, bytes) else [texts]
     for index, item in enumerate(items):
         if not isinstance(item, str):
             raise ItemError(index, f"is {item!r:.40}, not a string.")

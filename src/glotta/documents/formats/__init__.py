@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from glotta.data import declared
-from glotta.data.memories import XLIFF_SUFFIXES
+from glotta.data.lines import XLIFF_SUFFIXES
 from glotta.documents.formats.pieces import Original, Parsed
 from glotta.errors import DataError, OptionError
 

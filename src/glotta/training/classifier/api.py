@@ -62,7 +62,7 @@ def train_classifier(
     rng = np.random.default_rng(seed or 0)
     labels = LabelSet(start.labels if start else ())
     with Progress(quiet) as progress, closing(Examples(rng)) as examples:
-        examples.read(records, labels)
+        examples.read(((label, text) for *some, text in records for label in some), labels)
         progress.say(*records.report.lines())
         _check_labels(labels.labels, examples, progress)
         validation = None if checks is None else _read_valid(checks, labels, progress)
@@ -114,9 +114,9 @@ def _check_labels(labels: list[str], examples: Examples, progress: Progress) -> 
 
 
 def _read_valid(
-    records: Records[tuple[str, str]], labels: LabelSet, progress: Progress
+    records: Records[tuple[str, ...]], labels: LabelSet, progress: Progress
 ) -> LabelledTexts:
-    numbered = ((labels.find(label), text) for label, text in records)
+    numbered = ((labels.find(label), text) for *some, text in records for label in some)
     rows = list(islice(numbered, _MOST_VALID))
     rng = np.random.default_rng(0)
     for seen, row in enumerate(numbered, _MOST_VALID + 1):  # an even sample of a larger file

@@ -1,0 +1,1 @@
+"""Records out, in the format that a file's name says."""
