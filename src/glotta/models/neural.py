@@ -65,7 +65,7 @@ class NeuralModel(Model):
 def strings(texts: str | Iterable[str]) -> list[str]:
     """One text, several, or a column of them, as a list."""
     several = isinstance(texts, Iterable) or hasattr(texts, "shape")
-    items = as_texts(texts) if several and not isinstance(texts, bytes) else [texts]
+    items: list[Any] = as_texts(texts) if several and not isinstance(texts, bytes) else [texts]
     for index, item in enumerate(items):
         if not isinstance(item, str):
             raise ItemError(index, f"is {item!r:.40}, not a string.")
