@@ -95,7 +95,7 @@ def xliff_is_sound(before, after):
 def po_is_sound(before, after):
     def entries(content):
         found = polib.pofile(
-            content.decode(polib.detect_encoding(content, True)) + '\nmsgid "."\nmsgstr ""'
+            content.decode(polib.detect_encoding(content, True)) + '\n\nmsgid "."\nmsgstr ""'
         )
         return [(e.msgctxt, e.msgid, e.comment, e.tcomment, e.occurrences) for e in found], found
 
@@ -215,11 +215,11 @@ def markdown_structure(text):
         )
 
     parser = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-    return [described(token) for token in parser.parse(text)]
+    return [described(token) for token in parser.parse(text.decode())]
 
 
 def html_structure(text):
-    tree = lxml.html.document_fromstring(text.encode())
+    tree = lxml.html.document_fromstring(text)
     fixed = [each.text_content() for each in tree.iter("code", "pre", "script", "style", "kbd")]
     elements = [
         (
@@ -240,7 +240,7 @@ def documents(arguments, texts, kind, structure):
         )
         source.write_bytes(text.encode())
         report = model.translate_file(source, target)
-        kept = structure(text) == structure(target.read_bytes().decode())
+        kept = structure(text.encode()) == structure(target.read_bytes())
         exact = SAME.texts([text], name, kind)[0][0] == text
         count.update(
             files=1,

@@ -1,5 +1,6 @@
 """A file through a translator: its format yields segments, and puts back those that pass."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -58,11 +59,12 @@ class FileReport:
 
 @dataclass(frozen=True)
 class Pipeline:
-    """`languages` are the translator's, if they are known."""
+    """`languages` are the translator's, if known. A text may hold `most` characters of prose."""
 
     translate: Translate
     languages: tuple[str, str] | None = None
     progress: Progress | None = None
+    most: float = math.inf
 
     def file(
         self, blocks: Iterable[bytes], name: str, format: str, encoding: str = "utf-8"
@@ -103,6 +105,10 @@ class Pipeline:
             alike.setdefault(segment.source, []).append(segment)
         reasons: dict[Segment, str] = {}
         done, total = 0, sum(map(len, alike))
+        if total > self.most:
+            raise DataError(
+                f"{name} has {total:,} characters to translate, over the limit of {self.most:,}."
+            )
         for batch in _batches(sorted(alike, key=len)):
             sources = batch
             for count in (1, _SECOND_TRY):

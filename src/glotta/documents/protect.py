@@ -12,7 +12,7 @@ from functools import cache
 from typing import NamedTuple
 
 from glotta.documents.patterns import ACCELERATOR, ARGUMENT, BY_KIND, DIGITS, PICTURES, PRINTF
-from glotta.documents.tags import holds_no_prose, partners
+from glotta.documents.tags import holds_no_prose, is_variable, partners
 from glotta.text.tokenizers import normalise
 
 PLACEHOLDERS = "\x01\x02\x03\x04\x05\x06\x07\x08"  # used in turn; no user's text keeps them
@@ -69,13 +69,13 @@ def find_spans(text: str, kinds: Collection[str] = KINDS) -> list[ProtectedSpan]
         for found in _spans().finditer(text)
         if (kind := found.lastgroup)
     ]
-    if "</" in text:
+    if "<" in text:
         spans = _with_whole_elements(text, spans)
     return [span for span in spans if span.kind in kinds]
 
 
 def _with_whole_elements(text: str, spans: list[ProtectedSpan]) -> list[ProtectedSpan]:
-    """The spans, with each element that holds no prose as one."""
+    """The spans, with a placeholder for each element that holds no prose, and each `<name>`."""
     pairs, merged, index = partners([span.text for span in spans]), [], 0
     while index < len(spans):
         span = spans[index]
@@ -83,6 +83,8 @@ def _with_whole_elements(text: str, spans: list[ProtectedSpan]) -> list[Protecte
             index = pairs[index]
             end = spans[index].end
             span = ProtectedSpan(span.start, end, "placeholder", text[span.start : end])
+        elif index not in pairs and is_variable(span.text):
+            span = span._replace(kind="placeholder")
         merged.append(span)
         index += 1
     return merged

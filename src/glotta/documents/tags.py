@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from glotta.text.markup_names import BLOCK_TAGS, BRACKET_TAGS, CODE_TAGS, SCRIPT_TAGS
+from glotta.text.markup_names import BLOCK_TAGS, BRACKET_TAGS, CODE_TAGS, SCRIPT_TAGS, VOID_TAGS
 
 _SCRIPT = f"(?i:{'|'.join(SCRIPT_TAGS)})"
 _ATTRIBUTES = r"""(?:[^<>=]|=\s*+(?:"[^"]{0,9999}+"|'[^']{0,9999}+')?)*+"""
@@ -15,6 +15,7 @@ TAG = (
     rf"|\[/?(?:{'|'.join(BRACKET_TAGS)})(?:=[^\[\]]*+)?\]"
 )
 _NAME = re.compile(r"[<\[](/?)([\w:.-]+)")
+_HTML_TAGS = BLOCK_TAGS | VOID_TAGS | {*CODE_TAGS, *BRACKET_TAGS, "a", "em", "span", "strong"}
 _NOT_FOR_TRANSLATION = re.compile(
     r"""\s(?:translate\s*=\s*["']?no\b|class\s*=\s*["']?[\w\s-]*?\bnotranslate\b)""", re.IGNORECASE
 )
@@ -37,6 +38,12 @@ def holds_running_text(tag: str) -> bool:
 def holds_no_prose(tag: str) -> bool:
     """Whether this opens an element whose content is code, or is marked to stay as it is."""
     return _name(tag) in CODE_TAGS or bool(_NOT_FOR_TRANSLATION.search(tag))
+
+
+def is_variable(tag: str) -> bool:
+    """Whether this, if it is never closed, stands for a word, as in `git merge <branch>`."""
+    found = _NAME.match(tag)
+    return bool(found and tag == f"<{found[2]}>" and found[2].lower() not in _HTML_TAGS)
 
 
 def partners(tags: Sequence[str]) -> dict[int, int]:

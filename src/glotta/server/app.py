@@ -33,6 +33,10 @@ def create_app(catalogue: Catalogue, access: Access, threads: int) -> FastAPI:
     async def playground() -> Response:
         return HTMLResponse(page, headers=headers)
 
+    @app.get("/spec", include_in_schema=False)
+    async def spec() -> Response:
+        return json_response(app.openapi())
+
     @app.get("/health")
     async def health() -> dict[str, str]:
         return {"status": "ok"}

@@ -42,6 +42,10 @@ class Batcher:
         (self._long if cost > _LONG else self._short).add(job)
         return await job.answer
 
+    async def alone(self, work: Callable[[], Any], cost: int) -> Any:
+        """The result of work that shares no batch."""
+        return (await self.run(lambda _: [work()], [None], cost=cost))[0]
+
 
 class _Lane:
     """All but the work itself runs on the event loop, so nothing here needs a lock."""

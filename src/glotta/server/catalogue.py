@@ -12,6 +12,7 @@ from glotta.models.language_model.model import LanguageModel
 from glotta.models.loading import built_in_names, load_as
 from glotta.models.translator.model import Translator
 from glotta.server.limits import Refusal
+from glotta.text.language_tags import closest_tag, read_tag
 
 M = TypeVar("M", bound=Model)
 Models = Sequence[StrPath] | Mapping[str, StrPath | Model]
@@ -33,8 +34,8 @@ class Catalogue:
         self.translators: dict[tuple[str, str], Translator] = {}
         for model in self.models.values():
             if isinstance(model, Translator) and model.languages:
-                source, target = model.languages
-                self.translators.setdefault((source.lower(), target.lower()), model)
+                source, target = (str(read_tag(tag)) for tag in model.languages)
+                self.translators.setdefault((source, target), model)
 
     def warm_up(self) -> None:
         """Load every compiled kernel now, so that no request waits for one."""
@@ -55,8 +56,17 @@ class Catalogue:
             raise Refusal(f"No {kind.kind} has that name. Choose from: {', '.join(fitting)}.")
         return fitting[name or next(iter(fitting))]
 
-    def language_name(self, code: str) -> str:
-        return self.identifier.names.get(code, code)
+    def translator(self, source: str, target: str) -> Translator | None:
+        """The one for these languages, or for the closest variants of them."""
+        pairs = [pair for pair in self.translators if closest_tag(source, pair[:1])]
+        into = closest_tag(target, [pair[1] for pair in pairs])
+        out_of = closest_tag(source, [pair[0] for pair in pairs if pair[1] == into])
+        return self.translators[out_of, into] if out_of and into else None
+
+    def language_name(self, tag: str) -> str:
+        language, *variant = read_tag(tag)
+        name = self.identifier.names.get(language, language)
+        return f"{name} ({'-'.join(filter(None, variant))})" if any(variant) else name
 
     def describe(self) -> list[dict[str, Any]]:
         return [

@@ -1,6 +1,5 @@
 """glotta's own endpoints. They take JSON, and a string or a list as the Python calls do."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request
@@ -152,7 +151,9 @@ class Endpoints:
         (prompt,) = listed(query.text, limits.PROMPT_CHARACTERS)
         sampling = query.model_dump(include={"seed", "temperature", "top_p", "max_tokens"})
         cost = len(prompt) + 2 * query.max_tokens
-        return Text(text=await self._alone(lambda: model.generate(prompt, **sampling), cost))
+        return Text(
+            text=await self._batcher.alone(lambda: model.generate(prompt, **sampling), cost)
+        )
 
     async def chat(self, request: Request, query: Chat) -> Text:
         """The next turn of a conversation."""
@@ -165,7 +166,7 @@ class Endpoints:
         """Where in the source a translator looks for each token of a target."""
         model = self._model(request, query, Translator)
         pair = listed([query.source, query.target], limits.MAPPED_CHARACTERS)
-        source, target, weights = await self._alone(lambda: model.attention(*pair), 200)
+        source, target, weights = await self._batcher.alone(lambda: model.attention(*pair), 200)
         return AttentionBody(
             source=source, target=target, weights=weights.astype(float).round(3).tolist()
         )
@@ -173,9 +174,6 @@ class Endpoints:
     def _model(self, request: Request, query: Query, kind: type[M]) -> M:
         self._access.check_key(request, query.api_key)
         return self._catalogue.find(query.model, kind)
-
-    async def _alone(self, work: Callable[[], Any], cost: int) -> Any:
-        return (await self._batcher.run(lambda _: [work()], [None], cost=cost))[0]
 
 
 def _score_pairs(pairs: list[tuple[str, str]], model: Translator) -> list[float]:

@@ -1,32 +1,34 @@
-"""LibreTranslate's `/detect`, `/translate` and `/languages`, with its field names and messages."""
+"""LibreTranslate's endpoints, with its field names and messages."""
 
-import html
-import json
-import re
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import PureWindowsPath
 from typing import Any
-from urllib.parse import parse_qsl
 
 from fastapi import APIRouter, Request, Response
+from starlette.datastructures import UploadFile
 
+from glotta.documents.formats import FORMATS, format_name
+from glotta.documents.pipeline import FileReport
 from glotta.models.seq2seq import BEAM
+from glotta.models.translator.files import pipeline_of
 from glotta.models.translator.model import Translator
 from glotta.search.protocol import Hypothesis
 from glotta.server import limits
 from glotta.server.batching import Batcher
 from glotta.server.catalogue import Catalogue, best_labels
+from glotta.server.downloads import Downloads
+from glotta.server.fields import Fields, number, read_fields, required
 from glotta.server.guard import Access, json_response
 from glotta.server.limits import Refusal, listed
+from glotta.text.language_tags import base_language, closest_tag
 
-Fields = dict[str, Any]
-
-_SHORT_CODES = {"zh-hans": "zh", "zh-hant": "zh", "zt": "zh", "pt-br": "pt", "pb": "pt"}
+_OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}  # LibreTranslate's own
 _LONG_CODES = {"zh": "zh-Hans"}
+_SUFFIXES = [".txt", *(suffix for each in FORMATS.values() for suffix in each.suffixes)]
 _AT_ONCE = 5000  # characters that are identified sooner than they are handed to a thread
 _SURE, _SURE_LENGTH = 0.9, 15  # a language that is not overruled for want of a translator
-_TAG_OR_ENTITY = re.compile(
-    r"<[^<>]*+>|(&(?!(?:lt|gt|amp|nbsp|#0*(?:38|6[02])|#x0*(?:26|3[ce]));)#?\w+;)", re.I
-)
 
 
 def _body(required: list[str], **types: str) -> Fields:
@@ -41,6 +43,7 @@ class LibreTranslate:
     def __init__(self, catalogue: Catalogue, batcher: Batcher, access: Access) -> None:
         self._catalogue, self._batcher, self._access = catalogue, batcher, access
         self._codes = sorted({code for pair in catalogue.translators for code in pair})
+        self._downloads = Downloads()
 
     def add_to(self, router: APIRouter) -> None:
         names = dict.fromkeys(["source", "target", "format", "model", "api_key"], "string")
@@ -49,6 +52,9 @@ class LibreTranslate:
         )
         router.post("/detect", openapi_extra=_body(["q"], api_key="string"))(self.detect)
         router.post("/translate", openapi_extra=translation)(self.translate)
+        router.post("/translate_file")(self.translate_file)
+        router.get("/download_file/{key}")(self._downloads.download)
+        router.get("/frontend/settings")(self.settings)
         router.get("/languages")(self.languages)
         router.post("/languages", include_in_schema=False)(self.languages)
 
@@ -66,6 +72,26 @@ class LibreTranslate:
             ]
         )
 
+    async def settings(self) -> Response:
+        """What a client needs to know before it asks."""
+        source, target = next(iter(self._catalogue.translators), ("en", "en"))
+        name, has_key = self._catalogue.language_name, self._access.api_key is not None
+        sides = {"source": source, "target": target}
+        return json_response(
+            {
+                "charLimit": limits.CHARACTERS,
+                "frontendTimeout": 500,
+                "apiKeys": has_key,
+                "keyRequired": has_key,
+                "suggestions": False,
+                "filesTranslation": True,
+                "supportedFilesFormat": _SUFFIXES,
+                "language": {
+                    side: {"code": _shown(code), "name": name(code)} for side, code in sides.items()
+                },
+            }
+        )
+
     async def detect(self, request: Request) -> Response:
         """Up to three languages for a text, or for a list of texts taken as one."""
         _, texts = await self._read(request)
@@ -77,55 +103,90 @@ class LibreTranslate:
         """Translate a text or a list. With the source `auto`, each item is identified alone."""
         fields, texts = await self._read(request)
         form = str(fields.get("format") or "text").lower()
-        if form not in ("text", "html"):
+        if form not in FORMATS:
             raise Refusal(f"{form[:20]} format is not supported")
-        count = max(0, _number(fields, "alternatives", 0, limits.ALTERNATIVES))
-        beam = _number(fields, "beam", BEAM, limits.BEAM)
-        texts = [*map(_unescaped, texts)] if form == "html" else texts
-        answer: Fields = {}
-        models: list[Translator | None]
-        if fields.get("model"):
-            models = [self._catalogue.find(str(fields["model"]), Translator)] * len(texts)
-        else:
-            source, target = self._code(fields, "source"), self._code(fields, "target")
-            sources = [source] * len(texts)
-            if source == "auto":
-                detected = await self._detect_sources(texts, target)
-                answer["detectedLanguage"] = [_detection(*each) for each in detected]
-                sources = [target if code == "und" else code for code, _ in detected]
-            models = [self._translator(code, target) for code in sources]
-        outputs = [[text] for text in texts]
+        count = max(0, number(fields, "alternatives", 0, limits.ALTERNATIVES))
+        beam = number(fields, "beam", BEAM, limits.BEAM)
+        models, answer = await self._models(fields, texts)
+        outputs, failures = [[text] for text in texts], [list[Fields]() for _ in texts]
         for model in filter(None, dict.fromkeys(models)):
             own = [index for index, other in enumerate(models) if other is model]
-            wanted = 1 if form == "html" else count + 1
             items = [texts[index] for index in own]
-            found = await self._batcher.run(_alternatives, items, model, wanted, beam)
-            for index, hypotheses in zip(own, found, strict=True):
-                outputs[index] = [each.text for each in hypotheses] or [""]
+            if form == "text":
+                found = await self._batcher.run(_alternatives, items, model, count + 1, beam)
+                for index, hypotheses in zip(own, found, strict=True):
+                    outputs[index] = [each.text for each in hypotheses] or [""]
+            else:
+                found = await self._batcher.run(_in_format, items, model, form, beam)
+                for index, (text, report) in zip(own, found, strict=True):
+                    outputs[index], failures[index] = [text], _untranslated(report)
         answer["translatedText"] = [each[0] for each in outputs]
         if count:
             answer["alternatives"] = [each[1:] for each in outputs]
+        if any(failures):
+            answer["untranslated"] = failures
         single = isinstance(fields["q"], str)
         return json_response({key: all[0] for key, all in answer.items()} if single else answer)
 
-    async def _read(self, request: Request) -> tuple[Fields, list[str]]:
-        fields = await _fields(request)
+    async def translate_file(self, request: Request) -> Response:
+        """Translate the `file` of a multipart form, whose name gives its format."""
+        fields = await read_fields(request, files=1)
         self._access.check_key(request, fields.get("api_key"))
-        texts = _required(fields, "q")
+        upload = required(fields, "file")
+        if not isinstance(upload, UploadFile):
+            raise Refusal("Invalid request: send the file in a multipart form")
+        path, content = PureWindowsPath((upload.filename or "")[-200:]), await upload.read()
+        await upload.close()
+        if not fields.get("format") and path.suffix.lower() not in _SUFFIXES:
+            raise Refusal("Invalid request: file format not supported")
+        form = format_name(str(fields.get("format") or "") or None, path.name)
+        beam = number(fields, "beam", BEAM, limits.BEAM)
+        (model,), _ = await self._models(fields, [content[:_AT_ONCE].decode(errors="ignore")])
+        answer: Fields = {}
+        if model:
+            pipeline = replace(pipeline_of(model, beam=beam), most=limits.CHARACTERS)
+            cost = min(len(content), limits.CHARACTERS)
+            content, report = await self._batcher.alone(
+                partial(pipeline.file, [content], path.name, form), cost
+            )
+            answer = {"untranslated": _untranslated(report)} if report.untranslated else {}
+        suffix = ".po" if path.suffix == ".pot" else path.suffix
+        language = model.languages[1] if model and model.languages else "translated"
+        key = self._downloads.add(f"{path.stem}_{language}{suffix}", content)
+        address = str(request.url_for("download", key=key))
+        return json_response({"translatedFileUrl": address} | answer)
+
+    async def _models(
+        self, fields: Fields, texts: list[str]
+    ) -> tuple[list[Translator | None], Fields]:
+        """The translator for each text, unless it needs none, and what the answer says of that."""
+        if fields.get("model"):
+            return [self._catalogue.find(str(fields["model"]), Translator)] * len(texts), {}
+        source, target = self._tag(fields, "source"), self._tag(fields, "target")
+        if source != "auto":
+            return [self._translator(source, target)] * len(texts), {}
+        detected = await self._detect_sources(texts, target)
+        models = [None if code == "und" else self._translator(code, target) for code, _ in detected]
+        return models, {"detectedLanguage": [_detection(*each) for each in detected]}
+
+    async def _read(self, request: Request) -> tuple[Fields, list[str]]:
+        fields = await read_fields(request)
+        self._access.check_key(request, fields.get("api_key"))
+        texts = required(fields, "q")
         if not all(isinstance(t, str) for t in (texts if isinstance(texts, list) else [texts])):
             raise Refusal("Invalid request: q must be a string or a list of strings")
         return fields, listed(texts)
 
-    def _code(self, fields: Fields, name: str) -> str:
-        given = str(_required(fields, name)).lower()
-        code = given if given in self._codes else _SHORT_CODES.get(given, given)
-        if code not in self._codes and (name, code) != ("source", "auto"):
-            raise Refusal(f"{given[:20]} is not supported")
-        return code
+    def _tag(self, fields: Fields, name: str) -> str:
+        given = str(required(fields, name))[:20].lower()
+        tag = _OLD_CODES.get(given, given)
+        if (name, tag) != ("source", "auto") and not closest_tag(tag, self._codes):
+            raise Refusal(f"{given} is not supported")
+        return tag
 
     def _translator(self, source: str, target: str) -> Translator | None:
-        model = self._catalogue.translators.get((source, target))
-        if model is None and source != target:
+        model = self._catalogue.translator(source, target)
+        if model is None and not closest_tag(source, [target]):
             into, out_of = (f"{self._catalogue.language_name(c)} ({c})" for c in (target, source))
             raise Refusal(f"{into} is not available as a target language from {out_of}")
         return model
@@ -139,51 +200,17 @@ class LibreTranslate:
     async def _detect_sources(self, texts: list[str], target: str) -> list[tuple[str, float]]:
         """Each text's language. A doubtful one gives way to the likeliest that has a translator."""
         identifier = self._catalogue.identifier
-        usable = [source for source, other in self._catalogue.translators if other == target]
+        pairs = self._catalogue.translators
+        usable = [base_language(source) for source, other in pairs if closest_tag(target, [other])]
         usable = [code for code in usable if code in identifier.labels]
         found = []
         for text, ((code, chance),) in zip(texts, await self._identify(texts, 1), strict=True):
-            sure = chance >= _SURE and (len(text) >= _SURE_LENGTH or code == target)
+            sure = chance >= _SURE and (len(text) >= _SURE_LENGTH or code == base_language(target))
             if usable and code not in (*usable, "und") and not sure:
-                code = identifier.classify(text, labels=usable).label
-                chance = float(identifier.probabilities(text)[identifier.labels.index(code)])
+                chances = identifier.probabilities(text)
+                chance, code = max((float(chances[identifier.labels.index(c)]), c) for c in usable)
             found.append((code, chance))
         return found
-
-
-async def _fields(request: Request) -> Fields:
-    kind = request.headers.get("content-type", "")
-    try:
-        if "json" in kind:
-            fields = json.loads(await request.body())
-            if not isinstance(fields, dict):
-                raise ValueError
-            return fields
-        fields = dict(parse_qsl(request.url.query, errors="strict"))
-        if kind.startswith("multipart/"):
-            return fields | dict(await request.form(max_files=0, max_part_size=limits.BODY_BYTES))
-        body = (await request.body()).decode()
-        return fields | dict(parse_qsl(body, errors="strict", max_num_fields=100))
-    except UnicodeError:
-        raise Refusal("Invalid request: the text is not UTF-8") from None
-    except (ValueError, RecursionError):
-        raise Refusal("Invalid JSON format" if "json" in kind else "Invalid form") from None
-
-
-def _required(fields: Fields, name: str) -> Any:
-    if not fields.get(name):
-        raise Refusal(f"Invalid request: missing {name} parameter")
-    return fields[name]
-
-
-def _number(fields: Fields, name: str, default: int, most: int) -> int:
-    try:
-        value = int(fields.get(name) or default)
-    except (TypeError, ValueError, OverflowError):
-        raise Refusal(f"Invalid request: {name} parameter is not a number") from None
-    if value > most:
-        raise Refusal(f"Invalid request: {name} parameter must be <= {most}")
-    return value
 
 
 def _alternatives(
@@ -192,9 +219,14 @@ def _alternatives(
     return model.alternatives(texts, count, beam=beam)
 
 
-def _unescaped(page: str) -> str:
-    """HTML whose letters and quotes are written out, since the network reads them in words."""
-    return _TAG_OR_ENTITY.sub(lambda found: html.unescape(found[1]) if found[1] else found[0], page)
+def _in_format(
+    texts: list[str], model: Translator, form: str, beam: int
+) -> list[tuple[str, FileReport]]:
+    return pipeline_of(model, beam=beam).texts(texts, "q", form)
+
+
+def _untranslated(report: FileReport) -> list[Fields]:
+    return [each._asdict() for each in report.untranslated]
 
 
 def _shown(code: str) -> str:

@@ -129,9 +129,7 @@ class _InlineReader:
     def _accepts(self, old: str, new: str) -> bool:
         if not _MAY_BE_MARKUP.search(old) and not _MAY_BE_MARKUP.search(new):
             return not new.endswith(" #")
-        if any(new.count(sign) != old.count(sign) for sign in "[]"):
-            return False
-        if any(new.count(sign) > old.count(sign) for sign in "*_~"):
+        if any(new.count(sign) > old.count(sign) for sign in "*_~`"):
             return False
         return self._structure(old) == self._structure(new) and _same_blocks(old, new)
 
