@@ -61,7 +61,9 @@ def xliff_is_sound(before, after):
 
     def codes(element):
         found = (each for each in element.iterdescendants(lxml.etree.Element))
-        return Counter((each.tag, *sorted(each.attrib.items())) for each in found)
+        return Counter(
+            (each.tag, *map(each.get, ("id", "mid", "rid", "dataRef"))) for each in found
+        )
 
     def rest(content):
         parser = lxml.etree.XMLParser(huge_tree=True, recover=True)
@@ -94,9 +96,8 @@ def xliff_is_sound(before, after):
 
 def po_is_sound(before, after):
     def entries(content):
-        found = polib.pofile(
-            content.decode(polib.detect_encoding(content, True)) + '\n\nmsgid "."\nmsgstr ""'
-        )
+        text = content.decode(polib.detect_encoding(content, True))
+        found = polib.pofile(re.sub("[\v\f\x1c-\x1e\x85\u2028\u2029]", " ", text))
         return [(e.msgctxt, e.msgid, e.comment, e.tcomment, e.occurrences) for e in found], found
 
     (old, old_entries), (new, new_entries) = entries(before), entries(after)
@@ -287,10 +288,9 @@ def rate(arguments):
     model = glotta.load(arguments.model)
     news = common.lines(arguments.data / "wmt14-enfr/newstest2013.en.xz")[:600]
     arguments.messages = 1500
-    cues = (
-        f"{n}\n00:{n // 60:02}:{n % 60:02},000 --> 00:{n // 60:02}:{n % 60:02},900\n{line[:40]}{line[40:].replace(' ', chr(10), 1)}\n\n"
-        for n, line in enumerate(news)
-    )
+    times = [f"00:{n // 60:02}:{n % 60:02}" for n in range(len(news))]
+    wrapped = [line[:40] + line[40:].replace(" ", "\n", 1) for line in news]
+    cues = (f"{n}\n{at},000 --> {at},900\n{wrapped[n]}\n\n" for n, at in enumerate(times))
     units = "".join(
         f'<unit id="{n}"><segment><source>{escape(line)}</source></segment></unit>\n'
         for n, line in enumerate(news)

@@ -68,6 +68,37 @@ def test_detect_gives_whole_floats(server):
     assert server.post("/detect", json={"q": "123"}).json() == [{"confidence": 0, "language": "en"}]
 
 
+def test_a_file_is_translated_and_downloaded(server):
+    upload = {"file": ("../../a b.json", f'{{"key": "{DOG}"}}')}
+    address = server.post("/translate_file", data=PAIR, files=upload).json()["translatedFileUrl"]
+    download = server.get(address)
+    assert download.json() == {"key": CHIEN}
+    assert download.headers["content-disposition"] == "attachment; filename*=UTF-8''a%20b_fr.json"
+    assert server.get(address[:-3]).status_code == 404
+    assert ".po" in server.get("/frontend/settings").json()["supportedFilesFormat"]
+    assert "/translate_file" in server.get("/spec").json()["paths"]
+    for name, text, word in [
+        ("a.pdf", "a", "not supported"),
+        ("a.po", "msgid", "a.po, line 1"),
+        ("a.txt", DOG * 9000, "over the limit"),
+    ]:
+        refusal = server.post("/translate_file", data=PAIR, files={"file": (name, text)})
+        assert (refusal.status_code, word in refusal.json()["error"]) == (400, True)
+
+
+def test_a_text_may_be_in_any_format(server):
+    body = {"q": [f"# {DOG}\n\n    {DOG}", f"*{DOG}*"], "format": "markdown", **PAIR}
+    expected = [f"# {CHIEN}\n\n    {DOG}", f"*{CHIEN}*"]
+    assert server.post("/translate", json=body).json() == {"translatedText": expected}
+    reference = {"q": f"&#{'1' * 4301};", "format": "html", **PAIR}
+    assert server.post("/translate", json=reference).status_code == 200
+
+
+def test_a_language_may_be_named_with_its_region(server):
+    answer = server.post("/translate", json={"q": DOG, "source": "en-US", "target": "fr_CA"})
+    assert answer.json() == {"translatedText": CHIEN}
+
+
 def test_alternatives_and_html(server):
     answer = server.post("/translate", json={"q": [DOG], "alternatives": 2, **PAIR}).json()
     assert len({*answer["translatedText"], *answer["alternatives"][0]}) == 3

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _LOOKED_AT = 5000  # units, for the languages
 _FORMATTING = ("bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec", "sm", "em", "cp")
 _PLACEHOLDERS = ("ph", "x")
+# What --columns may call the two sides. They also stand for a language that a file does not name.
+_SIDES = {"msgid": 0, "msgstr": 1, "source": 0, "target": 1, "1": 0, "2": 1}
 _FUZZY, _EMPTY = "fuzzy, or marked for review", "not translated"
 
 Unit = tuple[int, dict[str, str]]  # a line, and a text for each language tag, the source's first
@@ -38,6 +40,9 @@ def rows(path: FilePath, columns: Sequence[object], log: Log, encoding: str) -> 
         kind, units = "gettext", _gettext(path, suffix.endswith("mo"), log, encoding)
     first = list(islice(units, _LOOKED_AT))
     wanted = [str(column) for column in columns]
+    if first and wanted and all(column in _SIDES for column in wanted):
+        own = _languages([tuple(texts) for _, texts in first], [], log)
+        wanted = [own[_SIDES[column]] for column in wanted]
     source, target = _languages([tuple(texts) for _, texts in first], wanted, log)
     log.describe(Layout(kind, {"source": source, "target": target} if first else {}))
     choose = cache(lambda tags: _choose(source, target, tags))
@@ -51,13 +56,10 @@ def rows(path: FilePath, columns: Sequence[object], log: Log, encoding: str) -> 
 def _choose(source: str, target: str, tags: tuple[str, ...]) -> tuple[str, str] | None:
     """A unit's two tags that serve for these languages."""
     first, second = closest_tag(source, tags), closest_tag(target, tags)
-    unnamed = [tag for tag in tags if tag in _UNNAMED and tag not in (first, second)]
+    unnamed = [tag for tag in tags if tag in _SIDES and tag not in (first, second)]
     first = first or (unnamed.pop(0) if unnamed else None)
     second = second or (unnamed.pop(0) if unnamed else None)
     return (first, second) if first and second and first != second else None
-
-
-_UNNAMED = ("msgid", "msgstr", "source", "target")  # for a side whose language is not given
 
 
 def _languages(units: list[tuple[str, ...]], wanted: list[str], log: Log) -> tuple[str, str]:
@@ -75,11 +77,11 @@ def _languages(units: list[tuple[str, ...]], wanted: list[str], log: Log) -> tup
         source = same(Counter(unit[0] for unit in units if unit).most_common(1)[0][0])
         return distinct.pop(source), distinct.popitem()[1]
     found = f"{log.name} has text in {', '.join(tags[:30]) or 'no language'}"
+    others = [tag for tag in tags if base_language(tag) != base_language(tags[0])]
     if len(distinct) < 2:
         raise DataError(f"{found} only. Give a file with translations.")
-    raise DataError(
-        f"{found}. Choose the source and target, as with --columns {tags[0]},{tags[1]}."
-    )
+    example = f"{tags[0]},{(others or tags[1:])[0]}"
+    raise DataError(f"{found}. Choose the source and target, as with --columns {example}.")
 
 
 def _tmx(path: FilePath, log: Log, encoding: str) -> Iterator[Unit]:

@@ -31,11 +31,15 @@ class XliffSegment(NamedTuple):
         return (self.target or self.holder).inherited("state") or ""
 
     @property
+    def is_copy(self) -> bool:
+        return self.target is not None and self.target.text() == self.source.text()
+
+    @property
     def is_translated(self) -> bool:
         """Many tools fill a target that waits for its translation with a copy of the source."""
         if self.target is None or not self.target.text().strip():
             return False
-        return self.state not in _UNFINISHED or self.target.text() != self.source.text()
+        return self.state not in _UNFINISHED or not self.is_copy
 
     @property
     def needs_review(self) -> bool:

@@ -39,6 +39,9 @@ def parse(original: Original) -> Parsed:
     file = _XliffFile(original.text.encode(errors="surrogatepass"))
     every = [each for each in xliff_segments([original.text], original.name) if not each.is_locked]
     done = [each for each in every if each.is_translated]
+    if all(each.is_copy and not each.state for each in done):  # as some tools start a file
+        done = []
+    finished = {each.source for each in done}
     parsed, changes = Parsed([], kept=len(done)), list[Change]()
     for each in done:
         if each.target and not each.needs_review:
@@ -49,11 +52,13 @@ def parse(original: Original) -> Parsed:
                 parsed.memory[file.markup(each.source)] = file.markup(each.target)
     for scope, group in groupby(every, _scope):
         own = list(group)
-        waiting = [each for each in own if not each.is_translated and each.source.text().strip()]
+        waiting = [
+            each for each in own if each.source not in finished and each.source.text().strip()
+        ]
         if not waiting:
             continue
         source, target = own[0].languages
-        if language := new_target(original, source, target, sum(s.is_translated for s in own)):
+        if language := new_target(original, source, target, sum(s.source in finished for s in own)):
             attribute = "trgLang" if scope.name == "xliff" else "target-language"
             changes.append(file.with_attributes(scope, {attribute: language}))
             parsed.notes = parsed.notes or notes_on(target, language)
