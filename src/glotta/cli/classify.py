@@ -1,13 +1,14 @@
 """The commands `classify` and `train classifier`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
 
 from glotta.cli import options
-from glotta.cli.streams import answer_batches, to_json, write_lines
+from glotta.cli.answering import Input, answer_input
+from glotta.cli.streams import to_json
 from glotta.errors import OptionError
 
 if TYPE_CHECKING:
@@ -24,7 +25,11 @@ Explain = Annotated[bool, Option("--explain", help="Add the words that decided e
 def classify(
     model: options.ModelName,
     texts: options.Texts = None,
-    path: options.Input = None,
+    path: options.Records = None,
+    output: options.Answers = None,
+    field: options.Field = None,
+    format: options.Format = None,
+    prefix: options.Prefix = "",
     labels: Annotated[str | None, Option(help="Choose among these only, with commas.")] = None,
     top: options.Top = 1,
     explain: Explain = False,
@@ -36,7 +41,21 @@ def classify(
     from glotta.models.classifier.model import Classifier
     from glotta.models.loading import load_as
 
+    given = Input(texts, path, output, field, format, prefix, encoding)
     classifier = load_as(model, Classifier, threads)
+    label_input(classifier, given, ("prediction", "probability"), labels, top, explain, as_json)
+
+
+def label_input(
+    classifier: "Classifier",
+    given: Input,
+    names: tuple[str, str],
+    labels: str | None,
+    top: int,
+    explain: bool,
+    as_json: bool,
+) -> None:
+    """Answer each text. In a table, `names` are the columns of the label and its probability."""
     classifier.classify([], top=top, labels=labels)  # refuses bad options before any input is read
     show = to_json if as_json else _line
     # Few lines are distinct, and formatting each anew would take longer than classifying.
@@ -44,15 +63,25 @@ def classify(
         lambda label, share: show(_answer(classifier, label, share / 10**_DIGITS))
     )
 
-    def answer(lines: list[str]) -> None:
+    def lines(texts: list[str]) -> Iterable[str]:
         if top > 1 or explain:
-            write_lines(map(show, _objects(classifier, lines, labels, top, explain)))
-        else:
-            found = classifier.classify(lines, labels=labels)
-            shares = (found.probabilities.astype(float) * 10**_DIGITS).round().astype(int)
-            write_lines(map(best_line, found.labels, shares.tolist()))
+            return map(show, _objects(classifier, texts, labels, top, explain))
+        found = classifier.classify(texts, labels=labels)
+        shares = (found.probabilities.astype(float) * 10**_DIGITS).round().astype(int)
+        return map(best_line, found.labels, shares.tolist())
 
-    answer_batches(answer, texts, path, encoding, _BATCH_LINES)
+    def columns(texts: list[str]) -> dict[str, list[Any]]:
+        found = classifier.classify(texts, labels=labels)
+        shares = found.probabilities.astype(float).round(_DIGITS).tolist()
+        table: dict[str, list[Any]] = {names[0]: found.labels, names[1]: shares}
+        answers = [*_objects(classifier, texts, labels, top, explain)] if top > 1 or explain else []
+        for rank in range(1, min(top, len(classifier.labels))):
+            for name, key in zip(names, ("label", "probability"), strict=True):
+                ranked = (each["top"][rank:] for each in answers)
+                table[f"{name}_{rank + 1}"] = [rest[0][key] if rest else None for rest in ranked]
+        return table | ({"words": [each["words"] for each in answers]} if explain else {})
+
+    answer_input(given, lines, columns, size=_BATCH_LINES, forked=classifier)
 
 
 def train_classifier(

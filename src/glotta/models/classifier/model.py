@@ -9,7 +9,8 @@ from typing import Any, overload
 
 import numpy as np
 
-from glotta.errors import DataError, ModelError, OptionError
+from glotta.data.frames import as_texts
+from glotta.errors import ModelError, OptionError
 from glotta.kernels import Array
 from glotta.models.base import Model
 from glotta.models.classifier.bag import BagScorer
@@ -93,12 +94,12 @@ class Classifier(Model):
             self._run(encode(text), np.array((len(text),), np.int64), bias, found, probability)
             return self._prediction(found.item(), probability.item())
         if top is None:
-            found, probabilities = self._predict(_listed(text), bias, 1)
+            found, probabilities = self._predict(as_texts(text), bias, 1)
             return self._predictions(found[:, 0], probabilities[:, 0])
         if not isinstance(top, int | np.integer) or top < 1:
             raise OptionError(f"top must be a whole number of at least 1, not {top!r}.")
         top = min(top, int((bias > EXCLUDED).sum()))
-        found, probabilities = self._predict(_listed(text), bias, top)
+        found, probabilities = self._predict(as_texts(text), bias, top)
         counts = np.where(found[:, 0] == NO_LABEL, 1, top).tolist()
         rows = zip(found.tolist(), probabilities.tolist(), counts, strict=True)
         ranked = [list(map(self._prediction, best[:count], shares)) for best, shares, count in rows]
@@ -109,7 +110,7 @@ class Classifier(Model):
 
         A text with nothing to read gets a row of zeros.
         """
-        rows = self._predict(_listed(text), self._bias_for(labels), 0)[1]
+        rows = self._predict(as_texts(text), self._bias_for(labels), 0)[1]
         return rows[0] if isinstance(text, str) else rows
 
     @overload
@@ -122,7 +123,7 @@ class Classifier(Model):
     ) -> list[list[Evidence]]: ...
     def explain(self, text: str | Iterable[str], *, words: int = 5, labels: Labels = None) -> Any:
         """The words that most favoured the answer over the runner-up, strongest first."""
-        texts, bias = _listed(text), self._bias_for(labels)
+        texts, bias = as_texts(text), self._bias_for(labels)
         pairs = self._predict(texts, bias, min(2, int((bias > EXCLUDED).sum())))[0].tolist()
         explained = []
         for one, pair in zip(texts, pairs, strict=True):
@@ -199,11 +200,3 @@ class Classifier(Model):
 
     def _describe(self) -> dict[str, Any]:
         return {"features": self.features, "labels": list(self.labels)}
-
-
-def _listed(text: str | Iterable[str]) -> list[str]:
-    if isinstance(text, str):
-        return [text]
-    if isinstance(text, bytes | bytearray) or not isinstance(text, Iterable):
-        raise DataError(f"Give a str or a list of them, not {type(text).__name__}.")
-    return text if isinstance(text, list) else list(text)
