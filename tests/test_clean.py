@@ -1,10 +1,13 @@
 """`glotta clean`."""
 
+import base64
 import gzip
 import json
 import os
 import random
+from functools import partial
 
+import pandas as pd
 import pytest
 from toys import run_process, sentence_pairs, write_table
 
@@ -136,3 +139,85 @@ def test_models_find_garbled_and_misaligned_pairs(translator, lm):
     assert len(result.kept) >= 0.97 * len(good)
     with pytest.raises(glotta.ModelError, match="cannot judge"):
         glotta.clean(["a line"], models=[translator])
+
+
+RECORDS = [
+    {"id": "007", "url": "https://example.org/a", "raw_content": GOOD[0][0], "label": "a"},
+    {"id": "008", "url": "https://example.org/b", "raw_content": GOOD[0][0], "label": "b"},
+    {"id": "009", "url": "https://example.org/c", "raw_content": GOOD[1][0], "label": "a"},
+]
+
+
+@pytest.mark.parametrize("keys", [("id", "url", "raw_content"), ("raw_content", "label")])
+def test_records_in_memory_come_back_whole(keys):
+    records = [{key: record[key] for key in keys} for record in RECORDS]
+    assert glotta.clean(records).kept == glotta.clean(pd.DataFrame(records)).kept == records[::2]
+
+
+@pytest.mark.parametrize("name", ["k.tsv", "k.csv", "k.parquet", "k.jsonl"])
+def test_every_column_is_kept_in_the_named_format(tmp_path, name):
+    pd.DataFrame(RECORDS).to_csv(tmp_path / "in.csv", index=False)
+    glotta.clean(tmp_path / "in.csv", tmp_path / name, rejected=tmp_path / f"no-{name}")
+    read = {
+        "k.tsv": partial(pd.read_table, dtype=str),
+        "k.csv": partial(pd.read_csv, dtype=str),
+        "k.parquet": pd.read_parquet,
+        "k.jsonl": partial(pd.read_json, lines=True, dtype=False),
+    }[name]
+    assert read(tmp_path / name).to_dict("records") == RECORDS[::2]
+    dropped = read(tmp_path / f"no-{name}")
+    assert {"duplicate", "008", "b"} <= {*dropped.columns, *dropped.to_numpy().flat}
+
+
+def test_a_rejected_formula_stays_text(tmp_path):
+    glotta.clean(['=HYPERLINK("x")'] * 2, rejected=tmp_path / "no.csv", languages="any")
+    assert pd.read_csv(tmp_path / "no.csv")["text"].tolist() == ['\'=HYPERLINK("x")']
+
+
+def test_mojibake_is_told_from_sound_text():
+    sound = ["«VOLTAMOS AMANHÃ»", "Ещё раз, Ірино.", "Créé à l'été"]
+    misread = ["th√©√¢tre", "Привет, мир".encode().decode("cp1251"), "voilÃ  le travail", "a\ufffd"]
+    assert glotta.clean([*misread, *sound], languages="any").kept == sound
+
+
+def test_latin_names_do_not_make_a_chinese_sentence_too_long():
+    usual = [
+        (f"The museum is closed on Monday mornings, {'x' * n}", "博物馆星期一上午不开门。")
+        for n in range(5)
+    ] * 5
+    usual = [(f"{source}{chr(65 + n)}", target) for n, (source, target) in enumerate(usual)]
+    named = ("Christopher Featherstonehaugh wrote it.", "Christopher Featherstonehaugh 写的。")
+    assert named in glotta.clean([*usual, named], languages="any").kept
+
+
+def test_pairs_with_different_numbers_are_dropped():
+    same = [
+        ("It costs 1,500 euros.", "Il coûte 1500 euros."),
+        ("We open at 5 pm.", "Nous ouvrons à 17 h."),
+        ("I have 2 brothers.", "J'ai deux frères."),
+        ("It costs 45 euros.", "Il coûte ٤٥ euros."),
+    ]
+    result = glotta.clean([*same, ("It costs 45 euros.", "Il coûte 12 euros.")], languages="any")
+    assert (result.kept, [*result.dropped]) == (same, ["different numbers"])
+
+
+def test_what_is_in_no_language_is_not_in_the_expected_one():
+    junk = [
+        "https://example.org/a/b?c=d",
+        base64.b64encode(random.Random(1).randbytes(90)).decode(),
+    ]
+    assert glotta.clean([GOOD[0][0], *junk], languages="en").kept == [GOOD[0][0]]
+
+
+def test_all_of_a_document_counts():
+    menu = " ".join(random.Random(0).choices(["Home", "Sport", "Login", "Menu", "Shop"], k=200))
+    prose = [source for source, _ in GOOD]
+    page = f"{menu} {' '.join(prose * 12)}"
+    assert glotta.clean([*prose, page, menu], models=["en"]).kept == [*prose, page]
+
+
+def test_a_taught_identifier_is_used():
+    rows = [("toy", french) for _, french in sentence_pairs(200)] + [("en", e) for e, _ in GOOD]
+    taught = glotta.train_classifier(rows, features="spelling", quiet=True)
+    lines = [rows[0][1], GOOD[0][0]]
+    assert glotta.clean(lines, models=[taught], languages="toy").kept == lines[:1]

@@ -260,3 +260,129 @@ def test_conversations(save):
     assert list(read_conversations(save(jsonl({"chat": turns})), columns="chat")) == [turns]
     assert list(read_conversations(save("Answer,Question\nYes.,Tea?\n"))) == [("Tea?", "Yes.")]
     assert list(read_conversations(save(jsonl({"prompt": "A", "reply": "B"})))) == [("A", "B")]
+
+
+SENTENCE, PHRASE = PAIRS[0]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "expected"),
+    [
+        ("Context,English,Translation", ("A kitchen", SENTENCE, PHRASE), PAIRS[0]),
+        ("source,target,context,comment", (*PAIRS[0], "A kitchen", "Fine"), PAIRS[0]),
+        ("source,source_text,target,target_text", ("en", SENTENCE, "fr", PHRASE), PAIRS[0]),
+        ("text,translation,source", (*PAIRS[0], "https://example.org/1"), PAIRS[0]),
+        ("en-US,fr-FR", PAIRS[0], PAIRS[0]),
+        ("eng_Latn,bre_Latn", PAIRS[0], PAIRS[0]),
+        ("msgstr,msgid", (PHRASE, SENTENCE), PAIRS[0]),
+        ("summary,document", ("Hot.", SENTENCE), (SENTENCE, "Hot.")),
+        ("lemma,form", ("go", "went"), ("go", "went")),
+        ("lemma,form,tags", ("go", "went", "V;PST"), ("go V;PST", "went")),
+        ("text,translation,source", (*PAIRS[0], "A cookery book"), None),
+        ("word,ipa,translation", ("chat", "ʃ a", "cat"), None),
+        ("instruction,input,output", ("Translate this", *PAIRS[0]), None),
+        ("en,fr,de", (*PAIRS[0], "Der Ofen ist heiß."), None),
+    ],
+)
+@pytest.mark.parametrize("name", ["a.csv", "a.jsonl"])
+def test_pairs_come_from_the_right_columns_or_the_reader_asks(save, name, header, row, expected):
+    keys = header.split(",")
+    content = (
+        spreadsheet(keys, row) if name == "a.csv" else jsonl(dict(zip(keys, row, strict=True)))
+    )
+    if expected:
+        assert list(read_pairs(save(content, name))) == [expected]
+    else:
+        with pytest.raises(DataError, match=r"is not clear.*--columns"):
+            list(read_pairs(save(content, name)))
+
+
+def test_a_subject_joins_its_body_and_an_unclear_label_gets_a_question(save):
+    header = ("ticket_id", "subject", "body", "language", "queue")
+    path = save(spreadsheet(header, ("7", "Lid", "It broke", "en", "returns")), "a.csv")
+    with pytest.raises(DataError, match="is not clear"):
+        list(read_labelled(path))
+    records = read_labelled(path, columns="queue,subject+body")
+    assert list(records) == [("returns", "Lid It broke")]
+    assert 'not used: "ticket_id", "language"' in account(records)
+    path = save(spreadsheet(("subject", "body", "queue"), ("Lid", "It broke", "returns")))
+    assert list(read_labelled(path)) == [("returns", "Lid It broke")]
+    assert list(read_pairs(save("go\twent\tV;PST\n"), columns="1+3,2")) == [("go V;PST", "went")]
+
+
+def test_a_models_languages_choose_the_sides(save):
+    path = save(tsv(("French", "de", "en-GB"), ("chien", "Hund", "dog")))
+    assert list(read_pairs(path, languages=("en", "fr"))) == [("dog", "chien")]
+    assert list(read_pairs(save(tsv(*PAIRS)), languages=("en", "fr"))) == PAIRS
+    units = "".join(f'<tuv xml:lang="{t}"><seg>{t}!</seg></tuv>' for t in ("fr", "en"))
+    path = save(f'<tmx><header srclang="fr"/><body><tu>{units}</tu></body></tmx>', "a.tmx")
+    assert list(read_pairs(path, languages=("en", "fr"))) == [("en!", "fr!")]
+    assert list(read_pairs(path, languages=("en", "de"))) == [("fr!", "en!")]
+    assert list(read_pairs([("Acme", "Acme")], copies=True)) == [("Acme", "Acme")]
+
+
+def test_an_unfamiliar_header_in_a_csv_gets_a_question(save):
+    path = save(spreadsheet(("Saozneg", "Galleg"), *PAIRS), "a.csv")
+    with pytest.raises(DataError, match=r'add --columns "Saozneg,Galleg"; if it is data'):
+        list(read_pairs(path))
+    assert list(read_pairs(path, columns="Saozneg,Galleg")) == PAIRS
+    assert len(list(read_pairs(path, columns="1,2"))) == len(PAIRS) + 1
+
+
+def test_a_table_is_never_read_as_whole_lines(save):
+    with pytest.raises(DataError, match="--columns 1"):
+        list(read_texts(save(tsv(*PAIRS), "a.tsv")))
+
+
+@pytest.mark.parametrize("above", [0, 1998])
+def test_two_stray_quotes_cannot_swallow_rows(save, above):
+    rows = [
+        "label,text",
+        *["a,fine"] * above,
+        'a,"It broke',
+        "b,fine",
+        "a,fine",
+        'b,A screen of 15"',
+    ]
+    with pytest.raises(DataError, match=f"line {above + 2:,}: a quote opens .* line {above + 5:,}"):
+        list(read_labelled(save("\n".join([*rows, "a,fine"]), "a.csv")))
+    letter = ("thanks", "Hello,\nit came, at last.\nBest, Ann")
+    assert list(read_labelled(save(spreadsheet(("label", "text"), letter)))) == [letter]
+
+
+def test_quoted_cells_in_excels_unicode_text(tmp_path):
+    path = tmp_path / "a.txt"
+    path.write_text('Yes.\tOui.\r\n"Yes, sir."\t"Oui, monsieur."\r\n', encoding="utf-16")
+    assert list(read_pairs(path, encoding="utf-16"))[1] == ("Yes, sir.", "Oui, monsieur.")
+
+
+def test_a_spreadsheets_first_quotes_may_come_late(save):
+    rows = [PAIRS[0]] * 999 + [("Two\nlines", 'A "b"')] * 2 + [PAIRS[3]]
+    assert list(read_pairs(save(spreadsheet(*rows, delimiter="\t"), "a.tsv"))) == rows
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ";;; A comment\nBARN  B AA1 R N\nREAD  R EH1 D\nREAD(1)  R IY1 D\n",
+        "BARN B AA1 R N # a building\nREAD R EH1 D\nREAD(2) R IY1 D\n",
+        "BARN 1.0 B AA1 R N\nREAD 0.4 R EH1 D\nREAD 0.6 R IY1 D\n",
+    ],
+)
+def test_lexicons_of_cmudict_and_kaldi(save, content):
+    expected = [("BARN", "B AA1 R N"), ("READ", "R EH1 D"), ("READ", "R IY1 D")]
+    assert list(read_pairs(save(content))) == expected
+
+
+def test_fasttext_labels_end_at_a_comma_and_may_be_several(save):
+    path = save("__label__sport,the team won\n__label__news,__label__sport,rain, at last\n")
+    assert list(read_labelled(path)) == [
+        ("sport", "the team won"),
+        ("news", "sport", "rain, at last"),
+    ]
+    rows = [(["a", "B"], "one"), (["b"], "two"), ("", "three")]
+    assert list(read_labelled(rows, keep_unlabelled=True)) == [
+        ("a", "B", "one"),
+        ("B", "two"),
+        ("three",),
+    ]

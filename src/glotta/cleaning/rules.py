@@ -12,6 +12,7 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from glotta.documents.patterns import DIGITS
 from glotta.models.classifier.identify import identifier
 from glotta.models.classifier.main_language import main_language
 from glotta.models.classifier.model import Classifier
@@ -20,8 +21,9 @@ Flags = NDArray[np.bool_]
 
 _CONTENT = re.compile(r"\w")
 _LETTER = re.compile(r"[^\W\d_]")
+_LAST_CAPITAL = re.compile("(?<=[A-Z])[Ã-Þ](?=[»”’… \xa0](?![a-z]))")  # as in «AMANHÃ»
 _DIGIT = re.compile(r"\d")
-_DIGITS = re.compile(r"\d{1,30}")
+_NUMBER, _GROUP = re.compile(DIGITS), re.compile(r"\d+")
 # The letters that say as much as one character: Han, then kana and Hangul.
 _DENSE = {3: re.compile("[\u3400-\u9fff]+"), 2: re.compile("[\u3040-\u30ff\uac00-\ud7af]+")}
 _CODE_PAGES = "latin-1", "cp1252", "cp1251", "cp1250", "cp1253", "mac-roman", "cp437"
@@ -85,6 +87,7 @@ class Misread:
             return False
         from ftfy import fix_encoding
 
+        text = _LAST_CAPITAL.sub("A", text)
         return fix_encoding(text) != text
 
     def __call__(self, sides: Sides) -> Flags:
@@ -209,17 +212,21 @@ class DifferentNumbers:
 
 
 def _numbers(text: str) -> list[str]:
-    return [str(int(digits)) for digits in _DIGITS.findall(text)]
+    """Each number with its groups joined, and each group."""
+    groups = [_GROUP.findall(number) for number in _NUMBER.findall(text)[:50]]
+    return [str(int(each[:30])) for parts in groups for each in {"".join(parts), *parts[:5]}]
 
 
 def _differ(first: list[str], second: list[str]) -> bool:
-    """Grouping and scale may change (1,500; 1500; 1.5 thousand), as may 5 pm and '98."""
-    if not second or "".join(first).strip("0") == "".join(second).strip("0"):
-        return False
-    return not any(
-        a.rstrip("0") == b.rstrip("0")
-        or (abs(int(a) - int(b)) == 12 and max(int(a), int(b)) <= 24)
-        or ({len(a), len(b)} == {2, 4} and a[-2:] == b[-2:])
-        for a in first[:50]
-        for b in second[:50]
+    """Grouping and scale may change (1,500; 1500; 1.5 thousand), hours, centuries and eras."""
+    return (
+        bool(second)
+        and not any(
+            a.rstrip("0") == b.rstrip("0")
+            or (abs(int(a) - int(b)) == 12 and max(int(a), int(b)) <= 24)
+            or abs(int(a) - int(b)) == 543  # a Thai year
+            or ({len(a), len(b)} == {2, 4} and a[-2:] == b[-2:])
+            for a in first
+            for b in second
+        )
     )

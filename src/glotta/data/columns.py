@@ -62,6 +62,9 @@ def choose(
     if schema.columns:
         groups = [tuple(_find(name, keys, has, schema) for name in g) for g in schema.columns]
         return dict(zip(schema.fields, groups, strict=False))
+    sides = [names.of_language(keys, language) for language in schema.languages if header]
+    if sides and all(len(side) == 1 for side in sides) and sides[0] != sides[1]:
+        return dict(zip(schema.fields, map(tuple, sides), strict=True))
     table = [
         Column(index, names.stem(key) if header else None, [row[index] for row in rows])
         for index, key in enumerate(keys)

@@ -180,10 +180,13 @@ def _pieces(
     watching = not quoting
     left: list[str] = []  # the lines after a record that ran into the next chunk
     while lines := left or next(filter(None, chunks), []):
-        text, left = "\n".join(lines) if quoting or watching else "", []
+        text, left = "\n".join(lines) if watching else "", []
+        if watching and text.count('"') % 2:  # the sign may be a cell that ends further down
+            lines = lines + next(chunks, [])
+            text = "\n".join(lines)
         if watching and (quotes := _quoted_by_a_spreadsheet(text)) is not None:
             quoting = watching = quotes
-        if quoting and ('"' in text or "\r" in text):
+        if quoting and any(line.count('"') % 2 for line in lines):  # a cell may span lines
             split = list(_split_quoted(lines, chunks, first, separator, name))
             for line, _, written in split:
                 if "\n" in written and _swallows_rows(written, separator, dialect.width):
@@ -195,13 +198,22 @@ def _pieces(
             yield partial(shape, *map(list, zip(*split, strict=True)), quoting)
             first, left = first + used, lines[used:]
         else:
-            yield partial(_split_plain, lines, first, separator, quoting, shape)
+            yield partial(_split_lines, lines, first, separator, quoting, shape, name)
             first += len(lines)
 
 
-def _split_plain(lines: list[str], first: int, separator: str, quoting: bool, shape: Any) -> Any:
-    rows = [line.split(separator) for line in lines]
-    return shape(range(first, first + len(lines)), rows, lines, quoting)
+def _split_lines(
+    lines: list[str], first: int, separator: str, quoting: bool, shape: Any, name: str
+) -> Any:
+    """The quick way, for lines that are each a record."""
+    rows = [] if quoting else [line.split(separator) for line in lines]
+    if quoting and not any("\r" in line for line in lines):
+        with suppress(csv.Error):
+            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    if len(rows) == len(lines):
+        return shape(range(first, first + len(lines)), rows, lines, quoting)
+    split = _split_quoted(lines, iter(()), first, separator, name)
+    return shape(*map(list, zip(*split, strict=True)), quoting)
 
 
 def _split_quoted(

@@ -3,7 +3,8 @@
 import codecs
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
@@ -20,7 +21,7 @@ from glotta.data.lines import (
 )
 from glotta.data.objects import json_table, parse_json
 from glotta.data.records import batched
-from glotta.data.report import Log, quoted
+from glotta.data.report import Log, Report, quoted
 from glotta.data.schema import PAIR, Schema
 from glotta.data.tables import JSON_LINES, SAMPLE_ROWS, Batch, Table, ready
 from glotta.errors import DataError, OptionError
@@ -76,7 +77,12 @@ def _memory_table(path: FilePath, schema: Schema, encoding: str, log: Log) -> Ta
             f"{log.name} holds pairs of translations. To use one side, first make a table of it "
             "with glotta clean."
         )
-    chunks = batched(rows(path, [group[0] for group in schema.columns], log, encoding), 500)
+    wanted: Sequence[object] = [group[0] for group in schema.columns]
+    if schema.languages and not wanted:
+        with suppress(DataError):  # it may hold other languages
+            next(rows(path, schema.languages, Log(Report(), log.name), encoding), None)
+            wanted = schema.languages
+    chunks = batched(rows(path, wanted, log, encoding), 500)
     first = list(islice(chunks, 1))  # which describes the file
     pieces = (
         ready(Batch([n for n, _ in c], [pair for _, pair in c])) for c in chain(first, chunks)

@@ -41,6 +41,8 @@ def _is_header(cells: Sequence[str], below: list[Sequence[str]], schema: Schema)
     keys = [names.name_key(cell[:100]) for cell in cells]
     if named := {name for group in schema.columns for name in group if isinstance(name, str)}:
         return named <= set(keys)
+    if len(set(schema.languages)) > 1 and set(map(names.name_key, schema.languages)) <= set(keys):
+        return True
     keys = list(map(names.stem, keys))
     known = set(filter(names.is_known, keys))
     if len(known) > 1:

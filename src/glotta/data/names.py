@@ -1,7 +1,9 @@
 """What people call their columns."""
 
 import re
+from collections.abc import Sequence
 
+from glotta.text.language_tags import base_language
 from glotta.unicode import normalize
 
 
@@ -13,7 +15,7 @@ def _words(text: str) -> frozenset[str]:
 USUAL = {
     "source": _words(
         "source src source_text source_sentence prompt instruction question input original word "
-        "grapheme graphemes spelling lemma msgid text sentence"
+        "grapheme graphemes spelling lemma term msgid text sentence"
     ),
     "target": _words(
         "target tgt trg target_text target_sentence reply answer response completion output "
@@ -41,11 +43,11 @@ TURNS = _words("turns messages conversation conversations dialogue dialog")
 INDEXES = _words("# id idx index nr no. row row_id unnamed:_0") | {""}
 
 _BOOKKEEPING = re.compile(r"(.*_)?(id|uuid|url|uri|link|date|timestamp)|.*_at|__index_level_0__")
-_LANGUAGES = _words(
-    "ar cs de en es fr it ja ko nl pl pt ru sv tr uk zh deu eng fra spa arabic chinese czech "
-    "deutsch dutch english español français french german hindi italian japanese korean polish "
-    "portuguese russian spanish swedish turkish ukrainian"
-)
+_NAMES_OF_LANGUAGES = """ar:arabic zh:chinese cs:czech de:deutsch nl:dutch en:english es:español
+fr:français fr:french de:german hi:hindi it:italian ja:japanese ko:korean pl:polish pt:portuguese
+ru:russian es:spanish sv:swedish tr:turkish uk:ukrainian de:deu en:eng fr:fra es:spa"""
+_CODES = {entry[3:]: entry[:2] for entry in _NAMES_OF_LANGUAGES.split()}
+_LANGUAGES = {*_CODES, *_CODES.values()} - {"hi"}
 _LOCALE = re.compile(r"[a-z]{2}_(?!id|at)[a-z]{2}|[a-z]{2,3}_(latn|cyrl|arab|deva|hans|hant|419)")
 _KNOWN = INDEXES.union(*USUAL.values(), *LOOSE.values(), SUBJECTS, BODIES, TAGS) - {""}
 
@@ -63,6 +65,14 @@ def stem(key: str) -> str:
 
 def is_language(key: str) -> bool:
     return key in _LANGUAGES or bool(_LOCALE.fullmatch(key))
+
+
+def of_language(keys: Sequence[str], language: str) -> list[int]:
+    """The places of the keys that name a language, or else a variety of it."""
+    tags = [_CODES.get(key, key) for key in keys]
+    exact = [index for index, tag in enumerate(tags) if tag == name_key(language)]
+    wanted = base_language(language)
+    return exact or [i for i, t in enumerate(tags) if is_language(t) and base_language(t) == wanted]
 
 
 def is_bookkeeping(key: str) -> bool:

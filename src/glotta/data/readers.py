@@ -1,6 +1,6 @@
 """The four kinds of record: pairs, labelled texts, texts and conversations."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 from glotta.data.lines import FilePath
@@ -24,11 +24,19 @@ def read_pairs(
     target: FilePath | None = None,
     columns: Columns = None,
     encoding: str = "utf-8",
+    languages: Sequence[str] | None = None,
+    copies: bool = False,
 ) -> Records[tuple[str, str]]:
-    """(source, target) records from `data`, or from two files aligned by line."""
+    """(source, target) records from `data`, or from two files aligned by line.
+
+    Two `languages` choose the sides of data that names both. `copies` says that targets may all
+    equal their sources, as in a list of terms to keep.
+    """
     origin: Source | AlignedFiles
     if data is not None and source is None and target is None:
-        origin = Source.of(data, Schema(PAIR).naming(columns), encoding)
+        origin = Source.of(
+            data, Schema(PAIR, languages=tuple(languages or ())).naming(columns), encoding
+        )
     elif data is None and source is not None and target is not None:
         if columns is not None:
             raise OptionError("--source and --target are read as whole lines. Leave --columns out.")
@@ -37,21 +45,19 @@ def read_pairs(
         raise OptionError("Give either a file of pairs, or both --source and --target.")
 
     def produce(report: Report) -> Iterator[tuple[str, str]]:
-        count = copies = 0
+        count = same = 0
         for pair in _both_fields(origin, PAIR, report):
             count += 1
-            copies += pair[0] == pair[1]
+            same += pair[0] == pair[1] and not copies
             yield pair
-        if count and copies == count:
+        if count and same == count:
             raise DataError(
                 f"In {', '.join(report.files)}, every source equals its target "
                 f"({counted(count, 'pair')}), so this is not a training set. "
                 "Check that these are the right files and columns."
             )
-        if 2 * copies > count:
-            report.warnings.append(
-                f"in {copies:,} of {count:,} pairs the target equals the source."
-            )
+        if 2 * same > count:
+            report.warnings.append(f"in {same:,} of {count:,} pairs the target equals the source.")
 
     return Records(produce, "pair", PAIR, once=origin.once)
 

@@ -18,6 +18,7 @@ class Schema:
 
     fields: tuple[str, ...]
     columns: tuple[tuple[str | int, ...], ...] = ()
+    languages: tuple[str, ...] = ()  # of the fields, which may name their columns
     turns: bool = False  # a record may be a whole conversation
     or_pairs: bool = False  # a record may be a pair, where one text is wanted
     answering: bool = False  # a model answers each record, perhaps while its sender waits

@@ -100,7 +100,8 @@ def evaluate(
     module, function, read = _KINDS[loaded.kind]
     score = getattr(import_module(f"glotta.evaluation.{module}"), function)
     if loaded.kind == "translator":
-        read = partial(read, source=source, target=target)
+        languages = loaded.file.settings.get("languages")
+        read = partial(read, source=source, target=target, languages=languages)
     records = read(data, columns=columns, encoding=encoding)
     options = {name: given[name] for name in ("beam", "typed_words") if given[name] is not None}
     scores: Scores = score(loaded, records, **options)

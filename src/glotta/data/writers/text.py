@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from glotta.data.delimited import DelimitedBatch
@@ -14,7 +15,8 @@ _BREAK = re.compile("[\t-\r\x1c-\x1e\x85\u2028\u2029]")
 # What a spreadsheet would compute. A number is no formula, nor is `@name`.
 _FORMULA = re.compile(r"\s*+(?:=|[-+](?!\d*[.,]?\d+(?:[eE][-+]?\d+)?%?\Z)|@.*[(|!])", re.DOTALL)
 # Of those, what could call on something. A cell that was in a CSV already is otherwise left alone.
-_CALL = re.compile(r"\s*+(?:=|[-+@].*?(?:\w\(|\|.*!))", re.DOTALL)
+_CALL = re.compile(r"\s*+(?:=|[-+@](?:[^\0]*?\w\(|[^\0|]*+\|[^\0!]*+!))")
+_ANY_CALL = re.compile(f"\0{_CALL.pattern}")
 
 
 class JsonLinesWriter(ColumnWriter):
@@ -81,7 +83,7 @@ class Copier(Writer):
         separator, width, lines = self._separator, len(self.names), list(batch.written or ())
         ends = ["\n"] * len(lines)
         ragged = batch.ragged if added else ()
-        signs = separator != "\t" and _signs(separator).search("\n" + "\n".join(lines))
+        signs = separator != "\t" and _ANY_CALL.search("\0".join(chain([""], *batch.records)))
         for index, cells in enumerate(batch.records if ragged or signs else ()):
             if batch.lines[index] in ragged or (signs and any(map(_CALL.match, cells))):
                 cells = _cells(cells, separator, batch.quoting, _CALL)
@@ -91,10 +93,6 @@ class Copier(Writer):
         for values in added.values():
             parts += [separator] * len(lines), _cells(values, separator, batch.quoting)
         return _interleaved([*parts, ends])
-
-
-def _signs(separator: str) -> re.Pattern[str]:
-    return re.compile(f'[\n{re.escape(separator)}][\\s"]{{0,99}}(?:=|[-+@]\\D|[-+]\\d++[^\n.,;])')
 
 
 def _cells(
@@ -109,8 +107,12 @@ def _cells(
         texts = [f"'{text}" if formula.match(text) else text for text in texts]
     if not any(sign in whole for sign in (separator, '"', "\n", "\r", "\0 ")):
         return texts
-    special = re.compile(f'[{re.escape(separator)}"\n\r]').search
-    return ['"{}"'.format(t.replace('"', '""')) if special(t) or t[:1] == " " else t for t in texts]
+    return [
+        '"' + t.replace('"', '""') + '"'
+        if separator in t or '"' in t or "\n" in t or "\r" in t or t[:1] == " "
+        else t
+        for t in texts
+    ]
 
 
 def _joined(lines: list[str]) -> bytes:
