@@ -22,6 +22,6 @@ def write(path: Path, lines: Iterable[str]) -> Path:
 
 
 def train(*arguments: object) -> None:
-    """Run `glotta train` on one core."""
-    command = "-m", "glotta", "train", *arguments, "--threads", 1, "--seed", 1
+    """Run `glotta train`."""
+    command = "-m", "glotta", "train", *arguments, "--seed", 1
     subprocess.run([sys.executable, *map(str, command)], check=True)

@@ -62,7 +62,7 @@ def test_probabilities_are_normalised_after_a_sampled_softmax():
     lines = [f"w{number} w{number + 1}" for number in range(2500)]
     model = glotta.train_lm(lines, tokenizer="word", steps=5, **QUICK)
     assert model.file.record["recipe"]["sampled_tokens"]
-    assert np.exp(model.stepper.log_probs(model.reader.start)).sum() == pytest.approx(1, abs=1e-4)
+    assert np.exp(model.stepper.log_probs(model.stepper.start)).sum() == pytest.approx(1, abs=1e-4)
 
 
 def test_suggestions_span_several_subwords_with_their_true_probabilities(lm):

@@ -12,9 +12,10 @@ from conftest import QUICK
 from toys import sentence_pairs, write_table
 
 import glotta
-from glotta.training import learner, survey
+from glotta.training import learner
 from glotta.training.budget import parse_seconds
 from glotta.training.checkpoint import checkpoint_path, sole_writer
+from glotta.training.data import statistics
 
 PAIRS = sentence_pairs(600)
 TWO = [("good morning", "bonjour"), ("see you tomorrow", "à demain")]
@@ -99,9 +100,9 @@ def test_resuming_a_finished_run_keeps_what_it_learnt(tmp_path):
 
 def test_no_source_is_on_both_sides_of_the_split():
     records = [(case(s), t + end) for s, t in PAIRS for case, end in ((str, ""), (str.upper, "!"))]
-    keys = survey.survey(records).held_out_keys(250)
-    held_out = {s.lower() for s, t in records if survey.key_of((s, t)) in keys}
-    kept = {s.lower() for s, t in records if survey.key_of((s, t)) not in keys}
+    keys = statistics.statistics(records).held_out_keys(250)
+    held_out = {s.lower() for s, t in records if statistics.key_of((s, t)) in keys}
+    kept = {s.lower() for s, t in records if statistics.key_of((s, t)) not in keys}
     assert len(held_out) == round(0.04 * len(held_out | kept))
     assert not held_out & kept
 

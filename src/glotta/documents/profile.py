@@ -35,6 +35,7 @@ class DocumentProfile:
     kinds: tuple[str, ...] = KINDS  # of the parts that come through unchanged
     slots: str = ""  # that it has learnt to put out
     keeps_case: bool = True  # capitals in its sources and targets are style, not content
+    takes_hints: bool = False  # it has learnt to use a term's translation that its source shows
 
     @classmethod
     def learn(cls, sources: list[str], targets: list[str], language: str) -> Self:
@@ -56,13 +57,14 @@ class DocumentProfile:
         """The profile of a model that is trained further."""
         return replace(
             self,
+            takes_hints=self.takes_hints or earlier.takes_hints,
             longest=max(self.longest, earlier.longest),
             alphabet=earlier.alphabet and "".join(sorted({*self.alphabet, *earlier.alphabet})),
             words=" ".join((self.forms | earlier.forms).values()).encode(),
         )
 
     def settings(self) -> dict[str, Any]:
-        names = "language", "longest", "splits", "repeats", "alphabet"
+        names = "language", "longest", "splits", "repeats", "alphabet", "takes_hints"
         return {"habits": {name: getattr(self, name) for name in names}}
 
     def arrays(self) -> dict[str, NDArray[Any]]:

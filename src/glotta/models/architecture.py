@@ -29,6 +29,7 @@ class Architecture:
     copies: bool = False
     members: int = 1  # more make a committee of networks of this shape
     mirrored: int = 0  # the last so many members read both sides from right to left
+    encoder_feed_forward: int = 0
 
     def __post_init__(self) -> None:
         require_between("width", self.width, 8, 4096)

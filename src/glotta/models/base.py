@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, ClassVar
 
 from glotta.files import StrPath
-from glotta.models.file import FORMAT_VERSION, ModelFile
+from glotta.models.file import ModelFile
 from glotta.threads import thread_count
 
 _REMEMBERED = 4
@@ -34,7 +34,7 @@ class Model:
         """The model's kind, size, settings and training record, ready for JSON."""
         return {
             "kind": self.kind,
-            "format_version": FORMAT_VERSION,
+            "format_version": self.file.version,
             "bytes": sum(array.nbytes for array in self.file.arrays.values()),
             **self._describe(),
             "training": self.file.record,

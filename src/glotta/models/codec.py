@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glotta.models.file import ModelFile
-from glotta.text.tokenizers import END, TOKENIZERS, Tokenizer
+from glotta.text.tokenizers import END, TOKENIZERS, Tokenizer, straight_quotes
 
 Case = Literal["lower", "upper", "mixed", "any"]
 
@@ -18,7 +18,7 @@ class Codec:
 
     `case` is the letter case of the sources that the network knows: all lower, all upper, mixed
     with hardly a text in capitals, or any. Other input is brought to it. `verbatim` names the
-    kinds of parts, such as numbers, that go around the network: see `text/verbatim.py`.
+    kinds of parts, such as numbers, that go around the network: see `documents/protect.py`.
     """
 
     source: Tokenizer
@@ -26,6 +26,7 @@ class Codec:
     case: Case = "any"
     reverse_source: bool = False
     verbatim: tuple[str, ...] = ()
+    plain_quotes: bool = False  # sources are read with straight apostrophes and quotation marks
 
     @property
     def shared(self) -> bool:
@@ -33,9 +34,10 @@ class Codec:
 
     @property
     def of_sentences(self) -> bool:
-        return self.source.kind == self.target.kind == "subword"
+        return self.source.subwords and self.target.subwords
 
     def fold(self, source: str) -> str:
+        source = straight_quotes(source) if self.plain_quotes else source
         if self.case == "lower":
             return source.lower()
         if self.case == "upper":
@@ -60,7 +62,7 @@ class Codec:
     def settings(self) -> dict[str, Any]:
         kinds = {side: tokenizer.kind for side, tokenizer in self._sides().items()}
         own = {"case": self.case, "reverse_source": self.reverse_source, "verbatim": self.verbatim}
-        return {"tokenizers": kinds} | own
+        return {"tokenizers": kinds, "plain_quotes": self.plain_quotes} | own
 
     def identity(self) -> object:
         """Equal for codecs that give the same tokens."""
@@ -81,4 +83,6 @@ class Codec:
         target = sides["target"]
         case, reverse_source = file.settings["case"], file.settings["reverse_source"]
         verbatim = tuple(file.settings.get("verbatim", ()))
-        return cls(sides.get("source", target), target, case, reverse_source, verbatim)
+        plain_quotes = bool(file.settings.get("plain_quotes"))
+        source = sides.get("source", target)
+        return cls(source, target, case, reverse_source, verbatim, plain_quotes)

@@ -16,7 +16,7 @@ from numpy.typing import DTypeLike, NDArray
 from glotta.errors import ModelError
 from glotta.files import StrPath, check_writable, write_atomically
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class ModelFile:
     settings: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
     record: dict[str, Any] = field(default_factory=dict)
+    version: int = FORMAT_VERSION  # each so far only adds to the one before
 
     @classmethod
     def read(cls, path: StrPath) -> Self:
@@ -44,10 +45,10 @@ class ModelFile:
             raise ModelError(f"Cannot read the model {path}: {error}.") from error
         except Exception as error:
             raise ModelError(_why_unreadable(path)) from error
-        if version != FORMAT_VERSION:
+        if version not in range(1, FORMAT_VERSION + 1):
             raise ModelError(
-                f"{path} has format version {version!r}, and this glotta reads version "
-                f"{FORMAT_VERSION}. Upgrade glotta."
+                f"{path} has format version {version!r}, and this glotta reads versions "
+                f"1 to {FORMAT_VERSION}. Upgrade glotta."
             )
         kind, settings, record = (description.get(key) for key in ("kind", "settings", "record"))
         if metadata.get("crc32") != _checksum(metadata["glotta"], arrays) or not (
@@ -56,13 +57,13 @@ class ModelFile:
             raise ModelError(f"{path} is damaged: it fails its checksum. Copy or train it again.")
         for array in arrays.values():
             array.flags.writeable = False
-        return cls(kind, settings, arrays, record)
+        return cls(kind, settings, arrays, record, version)
 
     def write(self, path: StrPath) -> None:
         """Write the file whole, or leave what was at `path` untouched."""
         description = json.dumps(
             {
-                "format_version": FORMAT_VERSION,
+                "format_version": self.version,
                 "kind": self.kind,
                 "settings": self.settings,
                 "record": self.record,

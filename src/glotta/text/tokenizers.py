@@ -7,13 +7,14 @@ import unicodedata
 from abc import ABC, abstractmethod
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from glotta.errors import DataError
+from glotta.text import marking
 
 END = 0  # ends a text, and is the start mark of the next
 UNKNOWN = 1
@@ -27,6 +28,7 @@ _WORD = re.compile("[^ ]{1,500}")
 _INVISIBLE = re.compile(
     "\x1b\\[[0-9;]*m|[\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\xad\u200b\u2060\ufeff]"
 )
+_STRAIGHT = str.maketrans("’‘“”„", '\'\'"""')
 _SURROGATES = re.compile("[\ud800-\udfff]")
 
 
@@ -37,6 +39,11 @@ def normalise(text: str) -> str:
     if "  " in text or (not text.isprintable() and _BREAKS.search(text)):
         text = " ".join(filter(None, _BREAKS.sub(" ", text).split(" ")))
     return text.strip()
+
+
+def straight_quotes(text: str) -> str:
+    """A text with its curly apostrophes and quotation marks straight."""
+    return text if text.isascii() else text.translate(_STRAIGHT)
 
 
 def visible(text: str) -> str:
@@ -61,6 +68,7 @@ class Tokenizer(ABC):
     """A vocabulary. Texts given to it are already normalised."""
 
     kind: ClassVar[str]
+    subwords: ClassVar[bool] = False
 
     def __init__(self, content: bytes) -> None:
         self.content = content
@@ -85,7 +93,11 @@ class Tokenizer(ABC):
     def decode(self, tokens: Iterable[int]) -> str:
         """The text of some tokens. Stray bytes that form no character are left out."""
         pieces = self.pieces
-        return normalise(b"".join([pieces[token] for token in tokens]).decode(errors="ignore"))
+        return normalise(self.spell(b"".join([pieces[token] for token in tokens])))
+
+    def spell(self, pieces: bytes) -> str:
+        """The text of some pieces, joined."""
+        return pieces.decode(errors="ignore")
 
     def unknown(self, text: str) -> list[str]:
         """The parts of `text` that become the unknown token."""
@@ -107,11 +119,11 @@ class Tokenizer(ABC):
 class _WordCache(dict[str, bytes]):
     """The subwords of recent words, packed. Looking them up is far faster than merging."""
 
-    def __init__(self, processor: SentencePieceProcessor) -> None:
-        self._processor = processor
+    def __init__(self, encode: Callable[[str], list[int]]) -> None:
+        self._encode = encode
 
     def __missing__(self, word: str) -> bytes:
-        tokens = array("i", self._processor.encode(word)).tobytes()
+        tokens = array("i", self._encode(word)).tobytes()
         if len(self) >= _CACHED_WORDS:
             self.clear()
         if len(word) <= _LONGEST_CACHED:
@@ -123,16 +135,20 @@ class SubwordTokenizer(Tokenizer):
     """SentencePiece's byte-pair encoding. Rare characters fall back to bytes: none is unknown."""
 
     kind = "subword"
+    subwords = True
 
     def __init__(self, content: bytes) -> None:
         super().__init__(content)
         self._processor = SentencePieceProcessor(model_proto=content)
-        self._cache = _WordCache(self._processor)
+        self._cache = _WordCache(self._encode_word)
 
     @classmethod
     def learn(cls, texts: Sequence[str], size: int) -> Self:
         # Counted words train several times faster than the sentences that they came from.
-        words = Counter(_WORD.findall(" ".join(texts)))
+        return cls._learn(Counter(_WORD.findall(" ".join(texts))), size)
+
+    @classmethod
+    def _learn(cls, words: Counter[str], size: int, **settings: Any) -> Self:
         alphabet = len(set("".join(words)))
         content = io.BytesIO()
         SentencePieceTrainer.train(
@@ -151,11 +167,16 @@ class SubwordTokenizer(Tokenizer):
             bos_id=-1,
             num_threads=1,
             minloglevel=2,
+            **settings,
         )
         return cls(content.getvalue())
 
     def __len__(self) -> int:
         return len(self._processor)
+
+    def _encode_word(self, word: str) -> list[int]:
+        tokens: list[int] = self._processor.encode(word)
+        return tokens
 
     def encode(self, texts: list[str]) -> list[list[int]]:
         subwords = self._cache.__getitem__
@@ -169,6 +190,32 @@ class SubwordTokenizer(Tokenizer):
             + [bytes([byte]) for byte in range(_BYTES)]
             + [name.replace("▁", " ").encode() for name in names[MARKS + _BYTES :]]
         )
+
+
+class MarkedTokenizer(SubwordTokenizer):
+    """Subwords of a text with inline casing, where `cancel`, `Cancel` and `(CANCEL)` share one."""
+
+    kind = "marked"
+
+    @classmethod
+    def learn(cls, texts: Sequence[str], size: int) -> Self:
+        stretches = Counter[str]()
+        for word, count in Counter(_WORD.findall(" ".join(texts))).items():
+            for stretch in marking.STRETCH.findall(" " + marking.marked(word)):
+                stretches[stretch.replace(" ", "▁")] += count
+        return cls._learn(
+            stretches,
+            size,
+            add_dummy_prefix=False,
+            remove_extra_whitespaces=False,
+            split_by_unicode_script=False,
+        )
+
+    def _encode_word(self, word: str) -> list[int]:
+        return super()._encode_word(" " + marking.marked(word)) if word else []
+
+    def spell(self, pieces: bytes) -> str:
+        return marking.unmarked(super().spell(pieces))
 
 
 class _ListTokenizer(Tokenizer):
@@ -236,5 +283,6 @@ class CharTokenizer(_ListTokenizer):
 
 
 TOKENIZERS: dict[str, type[Tokenizer]] = {
-    tokenizer.kind: tokenizer for tokenizer in (SubwordTokenizer, WordTokenizer, CharTokenizer)
+    tokenizer.kind: tokenizer
+    for tokenizer in (SubwordTokenizer, MarkedTokenizer, WordTokenizer, CharTokenizer)
 }

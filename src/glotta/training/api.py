@@ -1,106 +1,120 @@
 """The public functions that train a network. torch is imported only once the data has been read."""
 
+import inspect
 import os
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable
+from dataclasses import fields
+from functools import partial, wraps
 from importlib.util import find_spec
-from typing import Any, Unpack, cast
+from itertools import chain
+from typing import Any, ParamSpec, TypeVar
 
 from glotta.data import Data, Records, read_conversations, read_pairs, read_texts
 from glotta.errors import DataError, MissingExtraError, OptionError
-from glotta.files import StrPath
 from glotta.models.chatbot.model import Chatbot
 from glotta.models.file import check_output
 from glotta.models.language_model.model import LanguageModel
-from glotta.models.loading import load_as
-from glotta.models.neural import NeuralModel
 from glotta.models.translator.model import Translator
 from glotta.training.budget import Budget
-from glotta.training.data.statistics import Record, gather_statistics
-from glotta.training.options import Keywords, Options
+from glotta.training.data.preparation import Dataset
+from glotta.training.data.statistics import gather_statistics
+from glotta.training.options import Seq2SeqOptions, TrainingOptions, TranslatorOptions
 from glotta.training.progress import Progress
-from glotta.training.tasks import ChatbotTask, LanguageModelTask, Task
+from glotta.training.tasks.base import ModelT, OptionsT, Task
+from glotta.training.tasks.chatbot import ChatbotTask
+from glotta.training.tasks.language_model import LanguageModelTask
+from glotta.training.tasks.translator import TranslatorTask
+
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
-def train_translator(
-    data: Data | None = None,
-    *,
-    source: StrPath | None = None,
-    target: StrPath | None = None,
-    valid_source: StrPath | None = None,
-    valid_target: StrPath | None = None,
-    **keywords: Unpack[Keywords],
-) -> Translator:
-    """Train on pairs: a file, several files, pairs in memory, or two files aligned by line."""
-    options = Options(**keywords)
+def _taking(options: Callable[P, OptionsT]) -> Callable[[Callable[[OptionsT], R]], Callable[P, R]]:
+    """Give a trainer the fields of its options as parameters, for type checkers and `help` too."""
+
+    def decorate(train: Callable[[OptionsT], R]) -> Callable[P, R]:
+        @wraps(train)
+        def public(*arguments: P.args, **keywords: P.kwargs) -> R:
+            if unknown := keywords.keys() - signature.parameters.keys():
+                raise OptionError(f"{train.__name__} has no option {', '.join(sorted(unknown))}.")
+            return train(options(*arguments, **keywords))
+
+        result = inspect.signature(train).return_annotation
+        signature = inspect.signature(options).replace(return_annotation=result)
+        helps = [f"{f.name}: {f.metadata['help']}" for f in fields(options) if f.metadata]  # type: ignore[arg-type]
+        public.__signature__ = signature  # type: ignore[attr-defined]
+        public.__doc__ = "\n".join([str(train.__doc__), "", *helps])
+        return public
+
+    return decorate
+
+
+@_taking(TranslatorOptions)
+def train_translator(options: TranslatorOptions) -> Translator:
+    """Learn to translate, pronounce or rewrite, from pairs of texts."""
     read = _reader(read_pairs, options)
     valid = None
-    if options.valid is not None or valid_source or valid_target:
-        valid = read(options.valid, source=valid_source, target=valid_target)
-    return cast(
-        Translator, _train(Task(), read(data, source=source, target=target), valid, options)
-    )
+    if options.valid is not None or options.valid_source or options.valid_target:
+        valid = read(options.valid, source=options.valid_source, target=options.valid_target)
+    parts = [
+        Dataset(read(data, source=options.source, target=options.target), weight)
+        for data, weight in options.weighted_data()
+    ]
+    return _train(TranslatorTask, options, parts, valid)
 
 
-def train_chatbot(data: Data, **keywords: Unpack[Keywords]) -> Chatbot:
-    """Train on conversations, or on prompts with their replies."""
-    options = Options(**keywords)
-    _refuse(options, "chatbot", "preset", "languages")
+@_taking(Seq2SeqOptions)
+def train_chatbot(options: Seq2SeqOptions) -> Chatbot:
+    """Learn to reply, from conversations or from questions with their answers."""
     read = _reader(read_conversations, options)
     valid = None if options.valid is None else read(options.valid)
-    return cast(Chatbot, _train(ChatbotTask(), read(data), valid, options))
+    return _train(ChatbotTask, options, [Dataset(read(_required(options.data)))], valid)
 
 
-def train_lm(data: Data, **keywords: Unpack[Keywords]) -> LanguageModel:
-    """Train a language model on lines of text."""
-    options = Options(**keywords)
-    encoder = "bidirectional", "reverse_source", "attention"
-    _refuse(options, "language model", "preset", "languages", *encoder)
-    read = _reader(read_texts, options)
-    valid = None if options.valid is None else read(options.valid, keep_empty=True)
-    records = read(data, keep_empty=True)
-    return cast(LanguageModel, _train(LanguageModelTask(), records, valid, options))
+@_taking(TrainingOptions)
+def train_lm(options: TrainingOptions) -> LanguageModel:
+    """Learn to predict the next word, from lines of text."""
+    read = partial(_reader(read_texts, options), keep_empty=True)
+    valid = None if options.valid is None else read(options.valid)
+    return _train(LanguageModelTask, options, [Dataset(read(_required(options.data)))], valid)
 
 
-def _reader(read: Callable[..., Records[Any]], options: Options) -> Callable[..., Records[Any]]:
+def _reader(
+    read: Callable[..., Records[Any]], options: TrainingOptions
+) -> Callable[..., Records[Any]]:
     return partial(read, columns=options.columns, encoding=options.encoding)
 
 
-def _refuse(options: Options, kind: str, *names: str) -> None:
-    if given := options.given(*names):
-        raise OptionError(f"A {kind} has no option {', '.join(given)}.")
-
-
-class _AsTuples:
-    def __init__(self, records: Records[Any]) -> None:
-        self._records = records
-
-    def __iter__(self) -> Iterator[Record]:
-        return ((item,) if isinstance(item, str) else item for item in self._records)
+def _required(data: Data | None) -> Data:
+    if data is None:
+        raise OptionError("Give one or more data files to train on.")
+    return data
 
 
 def _train(
-    task: Task, records: Records[Any], valid: Records[Any] | None, options: Options
-) -> NeuralModel:
+    task_class: type[Task[OptionsT, ModelT]],
+    options: OptionsT,
+    parts: list[Dataset],
+    valid_records: Records[Any] | None,
+) -> ModelT:
     budget = Budget.of(options.time, options.epochs, options.steps)
     if not find_spec("torch"):
         raise MissingExtraError("Training a network", "train")
     leads = os.environ.get("RANK", "0") == "0"  # under torchrun, one process shows and writes
     if leads and options.output is not None:
         check_output(options.output)
-    base = None if options.start_from is None else load_as(options.start_from, task.model)
+    base = task_class.load_base(options)
     with Progress(options.quiet or not leads) as progress:
-        found = gather_statistics(_AsTuples(records))
-        progress.say(*records.report.lines())
-        if not found.lowest_keys:
+        statistics = gather_statistics(chain(*parts))
+        for part in parts:
+            progress.say(*part.records.report.lines())
+        if not statistics.lowest_keys:
             raise DataError("The data holds only empty lines.")
-        valid_records: Iterable[Record] | None = None
+        valid = None if valid_records is None else Dataset(valid_records)
         if valid is not None:
-            valid_records = _AsTuples(valid)
-            gather_statistics(valid_records)
-            progress.say("For validation:", *valid.report.lines())
+            gather_statistics(valid)
+            progress.say("For validation:", *valid.records.report.lines())
 
         from glotta.training.run import Run
 
-        run = Run(task, options, found, base, progress)
-        return run.train(_AsTuples(records), valid_records, budget)
+        return Run(task_class(options, statistics, base), progress).train(parts, valid, budget)

@@ -12,7 +12,7 @@ from glotta.models.architecture import Architecture
 from glotta.models.codec import Codec
 from glotta.training.budget import Budget
 from glotta.training.data.corpus import Corpus
-from glotta.training.options import Options
+from glotta.training.options import TrainingOptions
 from glotta.training.recipe import Rates, Recipe
 
 if TYPE_CHECKING:  # it imports torch, which waits until the data has been read
@@ -86,7 +86,7 @@ class RecipeInputs:
     budget: Budget
     hardware: "Hardware"
     processes: int
-    options: Options
+    options: TrainingOptions
     base: Architecture | None  # the shape of the model that is trained further
 
     @property
@@ -104,8 +104,10 @@ class RecipeInputs:
         cost += shape.width * (shape.target_vocabulary + shape.source_vocabulary) // _TABLE_DISCOUNT
         limits = [
             (budget.seconds or math.inf) * flops / (6 * shape.members * (cost + _TOKEN_OVERHEAD)),
-            (budget.epochs or (math.inf if budget.steps else _MOST_EPOCHS)) * self.tokens,
-            (budget.steps or math.inf) * min(_NOMINAL_BATCH, self.tokens),
+            (budget.epochs or (math.inf if budget.steps else _MOST_EPOCHS))
+            * self.train.epoch_tokens,
+            (budget.steps or math.inf)
+            * min(max(_NOMINAL_BATCH, self.hardware.least_batch), self.tokens),
         ]
         if budget.open_ended or (self.tiny and not (budget.epochs or budget.steps)):
             limits.append(max(_OPEN_ENDED_EPOCHS * self.tokens, _LEAST_TOKENS))
@@ -118,9 +120,9 @@ def subword_count(characters: float) -> int:
 
 
 def translator_recipe(inputs: RecipeInputs) -> Recipe:
-    if inputs.options.preset or (inputs.base and inputs.base.plain):
+    if inputs.options.given("preset") or (inputs.base and inputs.base.plain):
         return _paper_recipe(inputs)
-    symbols = len(inputs.codec.target) < 1000 and inputs.codec.target.kind != "subword"
+    symbols = len(inputs.codec.target) < 1000 and not inputs.codec.target.subwords
     recipe = _recipe(inputs, _SYMBOLS if symbols else _SENTENCES)
     shape = recipe.architecture
     if not inputs.base:
@@ -185,14 +187,16 @@ def _committee(inputs: RecipeInputs, shape: Architecture) -> Architecture:
 def _layer_weights(shape: Architecture) -> int:
     width = shape.width
     decoder = (8 + 4 * shape.attention) * width + 2 * shape.feed_forward
-    return width * (shape.depth * decoder + shape.encoder_depth * 6 * width)
+    encoder = 6 * width + 2 * shape.encoder_feed_forward
+    return width * (shape.depth * decoder + shape.encoder_depth * encoder)
 
 
 def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
     shape, tokens, options = _shape(inputs, family), inputs.tokens, inputs.options
     read = inputs.tokens_read(shape)
-    batches = inputs.hardware.batch_range(shape.width, shape.depth + shape.encoder_depth)
-    batch = _within(_NOMINAL_BATCH * (read / 1.5e6) ** 0.33, *batches)
+    hardware = inputs.hardware
+    most = hardware.most_batch(shape.width, shape.depth + shape.encoder_depth)
+    batch = _within(_NOMINAL_BATCH * (read / 1.5e6) ** 0.33, hardware.least_batch, most)
     batch = 64 * round(_within(tokens / 16, 256, batch) / 64)
     steps, epochs = read / min(batch, tokens), read / tokens
     # A network memorises more with each epoch, and with more weights for each token.
@@ -216,7 +220,9 @@ def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
         weight_decay=0.0 if inputs.tiny else min(family.most_decay, decay),
         dropout=Rates(dropout if options.dropout is None else options.dropout),
         warm_up_steps=10 if inputs.tiny else 40,
-        sampled_tokens=sampled if shape.target_vocabulary > 5 * sampled else 0,
+        sampled_tokens=sampled
+        if shape.target_vocabulary > 5 * sampled and hardware.device == "cpu"
+        else 0,
         validate_every=round(max(25, interval)),
         valid_tokens=valid_tokens,
         most_epochs=None if inputs.tiny else _MOST_EPOCHS,

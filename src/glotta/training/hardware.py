@@ -19,6 +19,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_BFLOAT16_CUDNN = 91300  # 9.13: the first whose cells torch runs in bfloat16
 _TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # glibc's mallopt parameters
 
 
@@ -31,7 +32,8 @@ class Hardware:
     @classmethod
     def choose(cls, device: str, threads: int | None) -> Self:
         if choose_device(device) == "cuda":
-            half = torch.cuda.is_bf16_supported(including_emulation=False)
+            fused = (torch.backends.cudnn.version() or 0) >= _BFLOAT16_CUDNN
+            half = fused and torch.cuda.is_bf16_supported(including_emulation=False)
             return cls("cuda", torch.bfloat16 if half else torch.float32, 1)
         own_cores = max(1, thread_count() // int(os.environ.get("LOCAL_WORLD_SIZE", "1")))
         half = (
@@ -47,20 +49,28 @@ class Hardware:
     def flops(self) -> float:
         """A rough rate of useful arithmetic. It only sizes the network, which is forgiving."""
         if self.device == "cuda":
-            return 5e12
+            return 3e11 * _multiprocessors()
         return float((2.5e11 if self.dtype == torch.bfloat16 else 7e10) * self.threads**0.85)
 
-    def batch_range(self, width: int, layers: int) -> tuple[int, int]:
-        """The fewest tokens in a batch that keep it busy, and the most that fit its memory."""
+    @property
+    def least_batch(self) -> int:
+        """The fewest tokens in a batch that keep it busy."""
+        return 200 * _multiprocessors() if self.device == "cuda" else 500
+
+    def most_batch(self, width: int, layers: int) -> int:
+        """The most tokens in a batch that fit its memory."""
         if self.device != "cuda":
-            return 500, 32_000
-        token_bytes = 100 * width * layers + 100_000  # activations, and a row of logits
-        most = min(torch.cuda.mem_get_info()[1] // 2 // token_bytes, 64_000)
-        return min(4096, most), most
+            return 32_000
+        token_bytes = 100 * width * layers + 200_000  # activations, and a row of logits
+        return min(torch.cuda.mem_get_info()[1] // 2 // token_bytes, 64_000)
 
     def __str__(self) -> str:
         place = "the GPU" if self.device == "cuda" else f"{self.threads} CPU thread(s)"
         return f"{place} in {str(self.dtype).removeprefix('torch.')}"
+
+
+def _multiprocessors() -> int:
+    return int(torch.cuda.get_device_properties(torch.cuda.current_device()).multi_processor_count)
 
 
 class Workers:

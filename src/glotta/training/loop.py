@@ -16,7 +16,7 @@ from glotta.errors import OptionError
 from glotta.nn.batch import Batch
 from glotta.training.cluster import Cluster
 from glotta.training.data.batches import pair_batches, stream_batches
-from glotta.training.data.preparation import Prepared
+from glotta.training.data.preparation import PreparedData
 from glotta.training.hardware import release_free_memory
 from glotta.training.learner import Learner
 from glotta.training.optim.schedule import Schedule, TrainingState
@@ -37,7 +37,7 @@ _LOWEST_RATE_SCALE = 1e-4
 @dataclass
 class Loop:
     plan: Plan
-    data: Prepared
+    data: PreparedData
     learner: Learner
     position: TrainingState
     judged_by: str  # the measure in the history that picks the best weights
@@ -98,7 +98,9 @@ class Loop:
             generator = np.random.default_rng([self.plan.seed, 0, position.epoch])
             if len(train.sources):
                 blank_share = self.recipe.blank_share
-                yield from pair_batches(train, size, generator, position.batch, blank_share)
+                yield from pair_batches(
+                    train, size, generator, position.batch, position.epoch, blank_share
+                )
             else:
                 yield from stream_batches(train, size, generator, position.batch)
             position.epoch, position.batch, position.epoch_share = position.epoch + 1, 0, 0.0
@@ -135,9 +137,9 @@ class Loop:
         self.progress.say("The loss diverged. Going on from the best weights at a lower rate.")
 
     def _choose_valid_batches(self) -> list[Batch]:
-        size = _VALID_BATCH_TOKENS
+        size = max(_VALID_BATCH_TOKENS, self.recipe.batch_tokens // 8)
         if len(self.data.valid.sources):
-            batches = pair_batches(self.data.valid, size, np.random.default_rng(0), 0)
+            batches = pair_batches(self.data.valid, size, np.random.default_rng(0))
         else:
             batches = stream_batches(self.data.valid, size, None, 0)
         return list(islice(batches, math.ceil(self.recipe.valid_tokens / size)))

@@ -1,9 +1,9 @@
 """One training run, from records to a saved model."""
 
 import secrets
-from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from dataclasses import asdict, dataclass, replace
+from typing import Any, Generic
 
 import torch
 
@@ -20,18 +20,16 @@ from glotta.training import checkpoint
 from glotta.training.budget import Budget, stop_requests
 from glotta.training.calibration import calibrate
 from glotta.training.cluster import Cluster, joined
-from glotta.training.data.preparation import Prepared, prepare
-from glotta.training.data.statistics import CorpusStatistics, Record
+from glotta.training.data.preparation import Dataset, PreparedData, prepare
 from glotta.training.defaults import RecipeInputs
 from glotta.training.hardware import Hardware, workers_for
 from glotta.training.learner import Learner
 from glotta.training.loop import Loop
 from glotta.training.optim.optimizer import Optimizer, set_weights
 from glotta.training.optim.schedule import TrainingState
-from glotta.training.options import Options
 from glotta.training.plan import Plan
 from glotta.training.progress import Progress, duration
-from glotta.training.tasks import Extras, Task
+from glotta.training.tasks.base import Extras, ModelT, Task
 
 _CALIBRATION_BATCHES = 3
 _TOKENS_A_WORKER = 256
@@ -39,30 +37,23 @@ _SHORT_SOURCE = 40  # tokens
 
 
 @dataclass
-class Run:
-    task: Task
-    options: Options
-    statistics: CorpusStatistics
-    base: NeuralModel | None  # the model that is trained further
+class Run(Generic[ModelT]):
+    task: Task[Any, ModelT]
     progress: Progress
 
-    def train(
-        self, records: Iterable[Record], valid: Iterable[Record] | None, budget: Budget
-    ) -> NeuralModel:
-        hardware = Hardware.choose(self.options.device, self.options.threads)
+    def train(self, parts: list[Dataset], valid: Dataset | None, budget: Budget) -> ModelT:
+        hardware = Hardware.choose(self.task.options.device, self.task.options.threads)
         with joined(hardware.device) as cluster, ExitStack() as stack:
-            self._output = self.options.output if cluster.rank == 0 else None
+            self._output = self.task.options.output if cluster.rank == 0 else None
             cluster.led(lambda: stack.enter_context(checkpoint.sole_writer(self._output)))
-            fingerprint = self.statistics.fingerprint
+            fingerprint = self.task.statistics.fingerprint
             if cluster.largest(cluster.led(lambda: fingerprint) != fingerprint)[0]:
                 raise DataError("The processes read different data. Give each the same files.")
             saved = cluster.led(self._find_checkpoint)
-            codec = Codec.read(saved) if saved else cluster.led(self._codec)
-            data = prepare(self.task, codec, records, valid, self.task.held_out(self.statistics))
+            codec = Codec.read(saved) if saved else cluster.led(self.task.codec)
+            data = prepare(self.task, codec, parts, valid)
             self.progress.say(*data.notes)
-            extras = cluster.led(
-                lambda: self.task.extras(codec, self.statistics, self.options, self.base)
-            )
+            extras = cluster.led(lambda: self.task.extras(codec, data.train))
             if saved:
                 plan = Plan.read(saved, budget)
             else:
@@ -86,7 +77,9 @@ class Run:
             set_weights(network, loop.run(stop, self._save_checkpoint))
             if judged_by == "valid_loss":
                 calibrate(network.members[0], loop.valid_batches[:_CALIBRATION_BATCHES])
-            model = self.task.model(self._model_file(network, loop, extras), self.options.threads)
+            model: ModelT = self.task.model(
+                self._model_file(network, loop, extras), self.task.options.threads
+            )
             self._finish(model, loop)
             return model
 
@@ -95,30 +88,25 @@ class Run:
         if output is None:
             return None
         path = checkpoint.checkpoint_path(output)
-        if self.options.resume and path.exists():
-            saved = checkpoint.read(path, self.task.model.kind, self.statistics.fingerprint)
+        if self.task.options.resume and path.exists():
+            saved = checkpoint.read(path, self.task.model.kind, self.task.statistics.fingerprint)
             say(f"Resuming at step {saved.settings['position']['steps']:,}.")
             return saved
         if path.exists():
             say(f"Starting afresh. To go on from {path} instead, stop and add --resume.")
-        elif self.options.resume:
+        elif self.task.options.resume:
             start = "starting afresh"
             with suppress(ModelError):  # resuming a run that has finished must not lose its model
                 earlier = load_as(output, self.task.model)
-                if earlier.file.record.get("data") == self.statistics.fingerprint:
-                    self.base, start = earlier, f"training {output} further"
+                if earlier.file.record.get("data") == self.task.statistics.fingerprint:
+                    self.task.base, start = earlier, f"training {output} further"
             say(f"There is no checkpoint to resume: {start}.")
         return None
 
-    def _codec(self) -> Codec:
-        if self.base:
-            return self.task.extended(self.base.codec, self.statistics)
-        return self.task.codec(self.statistics, self.options)
-
     def _plan(
-        self, codec: Codec, data: Prepared, budget: Budget, hardware: Hardware, processes: int
+        self, codec: Codec, data: PreparedData, budget: Budget, hardware: Hardware, processes: int
     ) -> Plan:
-        options, base = self.options, self.base
+        options, base = self.task.options, self.task.base
         allowed, shape = data.train.target_counts > 0, None
         if base:
             allowed[: len(base.allowed)] |= base.allowed
@@ -128,17 +116,17 @@ class Run:
         )
         recipe = self.task.recipe(inputs)
         seed = secrets.randbits(31) if options.seed is None else options.seed
-        kind, fingerprint = self.task.model.kind, self.statistics.fingerprint
+        kind, fingerprint = self.task.model.kind, self.task.statistics.fingerprint
         return Plan(kind, fingerprint, codec, recipe, budget, seed, allowed)
 
-    def _network(self, plan: Plan, data: Prepared) -> AnyNetwork:
+    def _network(self, plan: Plan, data: PreparedData) -> AnyNetwork:
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(plan.seed)
             network = build(plan.recipe.architecture)
             network.initialise(data.train.target_counts)
-        if self.base and not self.options.fresh_weights:
-            export.restore_weights(network, self.base.file)
-            new = plan.allowed[: len(self.base.allowed)] & ~self.base.allowed
+        if self.task.base and not self.task.options.fresh_weights:
+            export.restore_weights(network, self.task.base.file)
+            new = plan.allowed[: len(self.task.base.allowed)] & ~self.task.base.allowed
             for member in network.members:  # it has learnt never to put these out
                 member.output_bias.data[: len(new)][torch.from_numpy(new)] = 0
         return network
@@ -152,7 +140,7 @@ class Run:
         recipe = asdict(plan.recipe)
         settings = plan.codec.settings() | extras[0]
         if len(data.train.sources):
-            earlier = self.base.file.settings["length_limit"] if self.base else {}
+            earlier = self.task.base.file.settings["length_limit"] if self.task.base else {}
             limit = data.train.length_limit().items()
             settings["length_limit"] = {name: max(n, earlier.get(name, 0)) for name, n in limit}
         settings["architecture"] = recipe.pop("architecture")
@@ -173,6 +161,8 @@ class Run:
             "recipe": recipe,
             "history": position.history,
         }
+        if self.task.base and not self.task.options.fresh_weights:
+            record["earlier_stages"] = _stages(self.task.base.file.record)
         arrays = plan.arrays() | extras[1] | export.packed_weights(network)
         return ModelFile(plan.kind, settings, arrays, record)
 
@@ -189,6 +179,12 @@ class Run:
                 checkpoint.checkpoint_path(self._output).unlink(missing_ok=True)
             more = " Add --resume to the same command to go on." if loop.interrupted else ""
             self.progress.say(f"Saved {self._output}.{more}")
+
+
+def _stages(record: dict[str, Any]) -> list[dict[str, Any]]:
+    """Every stage of a model's training, the first first, without their validation histories."""
+    last = {key: value for key, value in record.items() if key not in ("history", "earlier_stages")}
+    return [*record.get("earlier_stages", ()), last]
 
 
 def _describe(plan: Plan, network: AnyNetwork, hardware: Hardware, cluster: Cluster) -> str:

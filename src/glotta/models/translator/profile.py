@@ -25,4 +25,5 @@ def read_profile(file: ModelFile, codec: Codec) -> DocumentProfile:
         codec.verbatim,
         "".join(takewhile(lambda slot: slot.encode() in output, PLACEHOLDERS)),
         codec.case != "upper",
+        bool(found.get("takes_hints")),
     )

@@ -13,33 +13,39 @@ from glotta.training.data.corpus import Corpus
 
 WINDOW = 32
 _BLOCK = 200_000  # examples that are sorted by length together
+_BLOCK_A_TOKEN = 50  # of a batch: large batches need more examples to find like lengths
 _FRESH_SHARE = 0.125
 
 
 def pair_batches(
-    corpus: Corpus, size: int, generator: np.random.Generator, skip: int, blank_share: float = 0.0
+    corpus: Corpus,
+    size: int,
+    generator: np.random.Generator,
+    skip: int = 0,
+    epoch: int = 0,
+    blank_share: float = 0.0,
 ) -> Iterator[Batch]:
     """An epoch of pairs, in batches of like length and about `size` tokens, less the first `skip`.
 
     A share of the sources can be blanked, so that the network also learns the targets alone.
     """
     for indexes, source_lengths, target_lengths in islice(
-        _similar_lengths(corpus, size, generator, blank_share), skip, None
+        _similar_lengths(corpus, size, generator, epoch, blank_share), skip, None
     ):
         targets = corpus.targets.padded(indexes, target_lengths, PADDING)
         sources = corpus.sources.padded(indexes, source_lengths, END)
-        share = float(target_lengths.sum() / len(corpus.targets.tokens))
+        share = float(target_lengths.sum() / corpus.epoch_tokens)
         yield Batch(decoder_inputs(targets), targets, share, sources, source_lengths)
 
 
 def _similar_lengths(
-    corpus: Corpus, size: int, generator: np.random.Generator, blank_share: float
+    corpus: Corpus, size: int, generator: np.random.Generator, epoch: int, blank_share: float
 ) -> Iterator[tuple[Ints, Ints, Ints]]:
-    count = len(corpus.targets)
-    blocks = math.ceil(count / _BLOCK)
+    count = len(corpus)
+    blocks = math.ceil(count / max(_BLOCK, _BLOCK_A_TOKEN * size))
     for block in generator.permutation(blocks):
         # Every block spans the whole corpus, so sorted or concatenated files are mixed.
-        indexes = generator.permutation(np.arange(block, count, blocks))
+        indexes = corpus.examples(generator.permutation(np.arange(block, count, blocks)), epoch)
         source, target = corpus.sources.lengths(indexes), corpus.targets.lengths(indexes)
         source[generator.random(len(source)) < blank_share] = 1
         # Target lengths rise and fall by turns, so they stay close where the source length changes.

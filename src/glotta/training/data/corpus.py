@@ -1,8 +1,10 @@
 """Token sequences in memory-mapped temporary files, so that memory does not grow with the data."""
 
+import math
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain
 from typing import IO, Any
 
@@ -11,6 +13,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from glotta.errors import DataError
 from glotta.search.protocol import Ints
+
+_STRIDE = 2_654_435_761  # a prime, so that its multiples reach every example, far apart
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,33 @@ class Corpus:
     sources: Sequences
     targets: Sequences
     target_counts: Ints
+    parts: list[tuple[int, float]]  # runs of examples: how many, and how often an epoch reads each
+
+    def __len__(self) -> int:
+        """The examples of an epoch."""
+        return int(self._taken.sum())
+
+    @cached_property
+    def _taken(self) -> Ints:
+        return np.array([math.ceil(count * weight) for count, weight in self.parts], np.int64)
+
+    @cached_property
+    def _starts(self) -> Ints:
+        return np.cumsum([0, *(count for count, _ in self.parts)], dtype=np.int64)
+
+    @cached_property
+    def epoch_tokens(self) -> float:
+        """About how many target tokens an epoch has."""
+        tokens = np.diff(self.targets.bounds[self._starts])
+        return float((tokens * self._taken / np.diff(self._starts)).sum())
+
+    def examples(self, numbers: Ints, epoch: int) -> Ints:
+        """The indexes of some of an epoch's examples. Epochs take turns over a part, evenly."""
+        ends = self._taken.cumsum()
+        part = ends.searchsorted(numbers, "right")
+        counts, turn = np.diff(self._starts)[part], numbers - ends[part] + epoch * self._taken[part]
+        indexes: Ints = self._starts[part] + turn % counts * _STRIDE % counts
+        return indexes
 
     def length_limit(self) -> dict[str, float]:
         """Output may be `slope` tokens for each source token, and `slack` more."""

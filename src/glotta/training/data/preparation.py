@@ -1,49 +1,68 @@
 """The second pass over the data: from records to a training and a validation corpus."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from glotta.data.records import batched
+from glotta.data.records import Records, batched
 from glotta.errors import DataError
 from glotta.models.codec import Codec
+from glotta.threads import thread_count
 from glotta.training.data.corpus import Corpus, SequenceWriter
+from glotta.training.data.parallel import forked_map
 from glotta.training.data.statistics import Record, key_of
-from glotta.training.tasks import Task, Tokens
+from glotta.training.tasks.base import Examples, Task
 
 _CHUNK = 2000
+_LEAST_FOR_PROCESSES = 20_000  # records
+_MOST_PROCESSES = 12  # the reader cannot feed more
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Records, and how often an epoch reads each."""
+
+    records: Records[Any]
+    weight: float = 1.0
+
+    def __iter__(self) -> Iterator[Record]:
+        return ((item,) if isinstance(item, str) else item for item in self.records)
 
 
 class _CorpusWriter:
-    def __init__(self, task: Task, codec: Codec) -> None:
-        self._task, self._codec = task, codec
+    def __init__(self, codec: Codec, longest: int | None) -> None:
+        self._longest = longest
         self._sources = SequenceWriter(len(codec.source))
         self._targets = SequenceWriter(len(codec.target))
-        self.kept = self.too_long = 0
+        self._parts: list[tuple[int, float]] = []
+        self._count = self.kept = self.too_long = 0
 
-    def add(self, records: list[Record]) -> None:
-        sources, targets = self._task.examples(self._codec, records)
-        kept = self._write(sources, targets)
-        self.kept, self.too_long = self.kept + kept, self.too_long + len(targets) - kept
-
-    def add_extra(self, records: list[Record]) -> None:
-        self._write(*self._task.extra_examples(self._codec, records))
-
-    def _write(self, sources: Tokens, targets: Tokens) -> int:
-        """Write the examples that are not too long, and return their count."""
-        longest = self._task.longest
+    def add(self, examples: Examples, made_up: bool = False) -> None:
+        """Write the examples that are not too long. Those of the user's data are counted."""
+        (sources, targets), longest = examples, self._longest
         if longest and max(map(len, sources + targets), default=0) > longest:
             pairs = [p for p in zip(sources, targets, strict=True) if max(map(len, p)) <= longest]
             sources, targets = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
         self._sources.add(sources)
         self._targets.add(targets)
-        return len(targets)
+        self._count += len(targets)
+        if not made_up:
+            self.kept += len(targets)
+            self.too_long += len(examples[1]) - len(targets)
+
+    def end_part(self, weight: float) -> None:
+        if self._count:
+            self._parts.append((self._count, weight))
+        self._count = 0
 
     def finish(self) -> Corpus:
-        return Corpus(self._sources.finish(), self._targets.finish(), self._targets.counts)
+        self.end_part(1.0)
+        sides = self._sources.finish(), self._targets.finish()
+        return Corpus(*sides, self._targets.counts, self._parts)
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedData:
     train: Corpus
     valid: Corpus  # the training corpus itself where there is too little to hold any out
     examples: int  # in the training corpus, not counting those that were made up
@@ -55,34 +74,48 @@ class Prepared:
 
 
 def prepare(
-    task: Task,
-    codec: Codec,
-    records: Iterable[Record],
-    valid_records: Iterable[Record] | None,
-    held_out: frozenset[int],
-) -> Prepared:
-    """Tokenise the data. Validation takes `valid_records`, or else the `held_out` keys."""
-    writers = train_writer, valid_writer = _CorpusWriter(task, codec), _CorpusWriter(task, codec)
-    for chunk in batched(records, _CHUNK):
-        parts: tuple[list[Record], list[Record]] = [], []
-        for record in chunk:
-            parts[valid_records is None and key_of(record) in held_out].append(record)
-        for writer, part in zip(writers, parts, strict=True):
-            writer.add(part)
-        if held_out:  # very little data is learnt by heart, which more examples would only slow
-            train_writer.add_extra(parts[0])
-    for chunk in batched(valid_records or (), _CHUNK):
-        valid_writer.add(chunk)
-    train, valid = train_writer.finish(), valid_writer.finish()
+    task: Task[Any, Any], codec: Codec, parts: list[Dataset], given: Dataset | None
+) -> PreparedData:
+    """Tokenise the data. Validation takes what is `given` for it, or else a held-out part."""
+    training, validation = _CorpusWriter(codec, task.longest), _CorpusWriter(codec, task.longest)
+    plenty = task.held_out()
+    held_out = plenty if given is None else frozenset()
+
+    def split(records: list[Record]) -> tuple[list[Record], list[Record]]:
+        sides: tuple[list[Record], list[Record]] = [], []
+        for record in records:
+            sides[bool(held_out) and key_of(record) in held_out].append(record)
+        return sides
+
+    def tokenise(records: list[Record]) -> tuple[Examples, Examples, Examples]:
+        kept, held = split(records)
+        # Very little data is learnt by heart, which more examples would only slow.
+        augmented = task.augmented(codec, kept if plenty else [])
+        return task.examples(codec, kept), augmented, task.examples(codec, held)
+
+    for part in parts:
+        large = part.records.report.count > _LEAST_FOR_PROCESSES
+        processes = min(thread_count(task.options.threads), _MOST_PROCESSES) if large else 1
+        for kept, augmented, held in forked_map(tokenise, batched(part, _CHUNK), processes):
+            training.add(kept)
+            training.add(augmented, made_up=True)
+            validation.add(held)
+        training.end_part(part.weight)
+    for examples in task.synthetic(codec, split(task.statistics.sample)[0]):
+        training.add(examples, made_up=True)
+    training.end_part(sum(p.weight * p.records.report.count for p in parts) / task.statistics.count)
+    for chunk in batched(given or (), _CHUNK):
+        validation.add(task.examples(codec, chunk))
+    train, valid = training.finish(), validation.finish()
 
     notes = []
-    if too_long := train_writer.too_long + valid_writer.too_long:
+    if too_long := training.too_long + validation.too_long:
         notes.append(f"Skipped {too_long:,} with more than {task.longest} tokens on a side.")
-    if not len(train.targets):
+    if not training.kept:
         raise DataError(" ".join([*notes, "Nothing is left to train on. Give shorter texts."]))
     if not len(valid.targets):
         notes.append("Too little data to hold any out: training goes on until it is learnt.")
-        return Prepared(train, train, train_writer.kept, notes)
-    how = "held out" if valid_records is None else "given"
-    notes.append(f"Training on {train_writer.kept:,}; validating on {len(valid.targets):,} {how}.")
-    return Prepared(train, valid, train_writer.kept, notes)
+        return PreparedData(train, train, training.kept, notes)
+    how = "held out" if given is None else "given"
+    notes.append(f"Training on {training.kept:,}; validating on {len(valid.targets):,} {how}.")
+    return PreparedData(train, valid, training.kept, notes)

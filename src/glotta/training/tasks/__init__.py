@@ -1,0 +1,1 @@
+"""What differs between training a translator, a chatbot and a language model."""
