@@ -7,14 +7,14 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 SIZE = 4000
 
 
-def learn(text: list[str]) -> SentencePieceProcessor:
-    """A BPE model of at most `SIZE` pieces, learnt on one thread."""
+def learn(text: list[str], size: int = SIZE) -> SentencePieceProcessor:
+    """A BPE model of at most `size` pieces, learnt on one thread."""
     model = io.BytesIO()
     SentencePieceTrainer.train(
         sentence_iterator=iter(text),
         model_writer=model,
         model_type="bpe",
-        vocab_size=SIZE,
+        vocab_size=size,
         hard_vocab_limit=False,
         character_coverage=1.0,
         num_threads=1,

@@ -7,9 +7,10 @@ import numpy as np
 from glotta.errors import ItemError, ModelError, require_between
 from glotta.models.file import ModelFile
 from glotta.models.neural import NeuralModel
+from glotta.models.runtime.shortlist import ShortlistDecoding
 from glotta.search.beam import Found, beam_search
 from glotta.search.forced import total_log_probs
-from glotta.search.protocol import Decoding, Hypothesis
+from glotta.search.protocol import Decoding, Hypothesis, Ints
 from glotta.search.right_to_left import both_ways, reranked, reversed_all
 
 BEAM = 5
@@ -66,11 +67,22 @@ class Seq2Seq(NeuralModel):
             limits = [min(self._slope * len(s) + self._slack, _MAX_OUTPUT_TOKENS) for s in chosen]
             mirror = self._start_right_to_left(chosen)
             kept = beam if mirror else wanted
-            found = beam_search(start(chosen), np.array(limits, np.int64), self.allowed, beam, kept)
+            found = self._beam_search(start(chosen), np.array(limits, np.int64), beam, kept)
             return [best[:wanted] for best in reranked(mirror, found)] if mirror else found
 
         size = min(batch_size, max(1, _MAX_ROWS // beam))
         return [*map(self._hypotheses, self._in_batches([*map(len, sources)], size, search))]
+
+    def _beam_search(
+        self, decoding: Decoding, limits: Ints, beam: int, wanted: int
+    ) -> list[list[Found]]:
+        if not isinstance(decoding, ShortlistDecoding):
+            return beam_search(decoding, limits, self.allowed, beam, wanted)
+        found = beam_search(decoding, limits, np.ones(decoding.lists.shape[1], bool), beam, wanted)
+        return [
+            [each._replace(tokens=tokens[each.tokens].tolist()) for each in own]
+            for tokens, own in zip(decoding.lists, found, strict=True)
+        ]
 
     def _log_probs(self, sources: list[list[int]], targets: list[str]) -> list[float]:
         """The log-probability of each normalised target, given its source."""

@@ -38,6 +38,7 @@ class _DeviceTranslator(Translator):
         super().__init__(file, threads=1)
         network = build(Architecture(**file.settings["architecture"]))
         restore_weights(network, file)
+        self._output = None  # a GPU scores the whole vocabulary at no cost
         self._module, self._device = network.requires_grad_(False).to(device), device
 
     def _start(self, sources: Sequence[Sequence[int]]) -> Decoding:

@@ -10,7 +10,6 @@ from typing import Any
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
-from torch.nn.functional import linear
 from torch.overrides import TorchFunctionMode
 
 from glotta.models.file import ModelFile
@@ -20,7 +19,9 @@ from glotta.nn.batch import Batch
 from glotta.nn.ensemble import AnyNetwork, right_to_left_of
 from glotta.nn.network import positions_of
 
+_PRODUCTS = "linear", "read_source"
 _LEAST_PEAK = 1e-3
+_LEAST_INT8_WIDTH = 192
 
 
 class _Recorder(TorchFunctionMode):
@@ -36,14 +37,17 @@ class _Recorder(TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: Any = None
     ) -> Any:
+        if kwargs:
+            raise TypeError(f"A graph cannot record the keyword arguments of {func.__name__}.")
         result = func(*args)
         outputs = [result] if isinstance(result, Tensor) else list(result)
         names = [f"v{len(self._alive) + index}" for index in range(len(outputs))]
         inputs = [self.names[id(arg)] for arg in args if isinstance(arg, Tensor)]
         constants = [arg for arg in args if not isinstance(arg, Tensor)]
         self.nodes.append([func.__name__, inputs, constants, names])
-        if func is linear:
-            self._peaks[inputs[1]] = max(self._peaks.get(inputs[1], 0), float(args[0].abs().max()))
+        if func.__name__ in _PRODUCTS:
+            peak = float(args[0].abs().max())
+            self._peaks[inputs[-1]] = max(self._peaks.get(inputs[-1], _LEAST_PEAK), peak)
         self.names.update(zip(map(id, outputs), names, strict=True))
         self._alive += outputs
         return result
@@ -104,9 +108,12 @@ def _recorded(network: AnyNetwork, batches: Iterable[Batch]) -> dict[str, Graph]
             state = rest[:parts]
             record("predict", hidden=hidden[hidden.abs().amax((1, 2)).argmax()])
     for graph in found.values():
-        for operator, names, constants, _ in graph["nodes"]:
+        for node in graph["nodes"]:
+            operator, names, constants, _ = node
             if operator == "linear":
-                constants.append(max(peaks[names[1]], _LEAST_PEAK))
+                constants.append(peaks[names[-1]])
+            elif constants == ["lstm"] and network.shape.width >= _LEAST_INT8_WIDTH:
+                node[0], node[2] = "read_source_int8", [peaks[names[-1]]]
     return found
 
 

@@ -1,7 +1,7 @@
 """Turns a graph, as the model file stores it, into ONNX.
 
 A stored graph may use only the operators below, none of which can loop, name a file or choose a
-size. That is what makes a stranger's model safe to open. `training/operators.py` defines them.
+size. That is what makes a stranger's model safe to open. `nn/operators.py` defines them.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ import numpy as np
 from glotta.errors import ModelError
 from glotta.models.file import ModelFile
 from glotta.models.runtime.onnx_writer import ELEMENT_TYPES, OnnxWriter
-from glotta.models.runtime.weights import packed, unpack
+from glotta.models.runtime.weights import Floats, packed, round_rows, unpack
 
 MAX_NODES = 2000
 MASKED = -1e9
@@ -21,6 +21,8 @@ _INPUT_TYPES = {"tokens": np.int64, "lengths": np.int32}
 _ELEMENTWISE = {"add", "sub", "mul", "relu", "sigmoid", "tanh"}
 # ONNX's operator for each cell, and torch's gates in ONNX's order.
 _CELLS = {"lstm": ("LSTM", [0, 3, 1, 2]), "gru": ("GRU", [1, 0, 2]), "rnn": ("RNN", [0])}
+_DIRECTIONS = {1: "forward", 2: "bidirectional"}
+_SATURATED = 20.0  # a bias that opens a gate wholly
 
 
 class Graph(TypedDict):
@@ -142,23 +144,70 @@ class _Operators:
 
     def read_source(self, x: str, lengths: str, *weights_and_cell: str) -> list[str]:
         *weights, cell = weights_and_cell
-        operator, order = _CELLS[cell]
-        arrays = [unpack(self._file, name) for name in weights]
-        arrays = [np.concatenate([np.split(a, len(order))[i] for i in order]) for a in arrays]
-        from_input, from_state, input_bias, state_bias = (np.stack(arrays[i::4]) for i in range(4))
-        outputs, *state = self._nodes(
+        from_input, from_state, biases = _stacked(
+            [unpack(self._file, name) for name in weights], _CELLS[cell][1]
+        )
+        outputs = self._nodes(
             3 if cell == "lstm" else 2,
-            operator,
+            _CELLS[cell][0],
             self._node("Transpose", x, perm=[1, 0, 2]),
-            *map(self._constant, (from_input, from_state, np.hstack([input_bias, state_bias]))),
+            *map(self._constant, (from_input, from_state, biases)),
             lengths,
             hidden_size=from_state.shape[2],
-            direction="bidirectional" if len(from_state) == 2 else "forward",
+            direction=_DIRECTIONS[len(from_state)],
             **({"linear_before_reset": 1} if cell == "gru" else {}),
         )
-        state = [self._node("Unsqueeze", part, self._ints(0)) for part in state]
-        return [self._join(part, [2, 0, 1, 3]) for part in (outputs, *state)]
+        return self._batch_first(*outputs)
+
+    def read_source_int8(self, x: str, lengths: str, *weights_and_peak: Any) -> list[str]:
+        """An LSTM with int8 products.
+
+        ONNX Runtime rounds each product's input on the range that it has in the batch. To make that
+        range the same in every batch, two more inputs hold the ends of it, and two more cells
+        always grow as fast as a cell can, one each way.
+        """
+        *weights, peak = weights_and_peak
+        arrays = [_with_bounding_cells(unpack(self._file, n), i % 4) for i, n in enumerate(weights)]
+        *matrices, biases = _stacked(arrays, _CELLS["lstm"][1])
+        rounded, scales = zip(*map(round_rows, matrices), strict=True)
+        zeros = self._constant(np.zeros(scales[0].shape, np.int8))
+        low, high = self._float(-peak), self._float(peak)
+        x = self._node("Clip", self._node("Transpose", x, perm=[1, 0, 2]), low, high)
+        for bound in low, high:
+            x = self._node("Pad", x, self._ints(0, 0, 0, 0, 0, 1), bound)
+        outputs = self._nodes(
+            3,
+            "com.microsoft.DynamicQuantizeLSTM",
+            x,
+            *(self._constant(matrix.transpose(0, 2, 1)) for matrix in rounded),
+            *(self._constant(biases), lengths, "", "", ""),
+            *(name for scale in scales for name in (self._constant(scale), zeros)),
+            hidden_size=rounded[1].shape[2],
+            direction=_DIRECTIONS[len(biases)],
+        )
+        real = self._ints(0), self._ints(-2), self._ints(-1)
+        return self._batch_first(*(self._node("Slice", part, *real) for part in outputs))
+
+    def _batch_first(self, outputs: str, *state: str) -> list[str]:
+        parts = [outputs, *(self._node("Unsqueeze", part, self._ints(0)) for part in state)]
+        return [self._join(part, [2, 0, 1, 3]) for part in parts]
 
     def _join(self, x: str, order: list[int]) -> str:
         """Put four axes in order, then merge the last two."""
         return self._node("Reshape", self._node("Transpose", x, perm=order), self._ints(0, 0, -1))
+
+
+def _stacked(arrays: list[Floats], order: list[int]) -> tuple[Floats, Floats, Floats]:
+    """torch's four weights for each direction, as ONNX's three for all."""
+    arrays = [np.concatenate([np.split(a, len(order))[i] for i in order]) for a in arrays]
+    from_input, from_state, input_bias, state_bias = (np.stack(arrays[i::4]) for i in range(4))
+    return from_input, from_state, np.hstack([input_bias, state_bias])
+
+
+def _with_bounding_cells(weight: Floats, place: int) -> Floats:
+    """One of an LSTM's four weights, with two more inputs and cells that touch no others."""
+    gates = np.pad(weight.reshape(4, len(weight) // 4, -1), [(0, 0), (0, 2), (0, 2 * (place < 2))])
+    if place < 2:
+        return gates.reshape(-1, gates.shape[2])
+    gates[:, -2:], gates[2, -1] = _SATURATED, -_SATURATED
+    return gates.ravel()

@@ -23,7 +23,7 @@ _PAD_TO = 16
 _MAX_STATE = 1 << 20
 
 
-class _Session:
+class Session:
     """One graph. It runs on the calling thread, so it has no pool that a fork could lose."""
 
     def __init__(self, graph: Graph, file: ModelFile, planned: bool = False) -> None:
@@ -59,9 +59,9 @@ class OnnxNetwork:
         if self.width * self.state_parts > _MAX_STATE:
             raise ModelError("its state is impossibly large")
         try:
-            self.encode = _Session(graphs["encode"], file) if "encode" in graphs else None
-            self.step = _Session(graphs["step"], file, planned=True)
-            self.predict = _Session(graphs["predict"], file)
+            self.encode = Session(graphs["encode"], file) if "encode" in graphs else None
+            self.step = Session(graphs["step"], file, planned=True)
+            self.predict = Session(graphs["predict"], file)
             trial = self.start([[source_size - 1, END]] * 2)
             log_probs = trial.log_probs(trial.step(np.full((2, 1), target_size - 1))[:, 0])
             trial.select(None, np.array([[0, 0], [1, 1]]))
@@ -104,9 +104,12 @@ class NetworkDecoding:
     def log_probs(self, hidden: Floats) -> Floats:
         return self._network.predict(hidden)[0]
 
-    def advance(self, tokens: Ints, rows: Ints) -> Floats:
+    def step_rows(self, tokens: Ints, rows: Ints) -> Floats:
         hidden = self.step(tokens).reshape(tokens.size, -1)
-        return self.log_probs(hidden if len(rows) == len(hidden) else hidden.take(rows, axis=0))
+        return hidden if len(rows) == len(hidden) else hidden.take(rows, axis=0)
+
+    def advance(self, tokens: Ints, rows: Ints) -> Floats:
+        return self.log_probs(self.step_rows(tokens, rows))
 
     def select(self, texts: Ints | None, parents: Ints) -> None:
         self.state = [part.reshape(-1, part.shape[2]).take(parents, axis=0) for part in self.state]

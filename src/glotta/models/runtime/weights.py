@@ -16,8 +16,13 @@ def pack(name: str, weight: Floats) -> dict[str, NDArray[Any]]:
     """The arrays that store one weight."""
     if weight.ndim == 1:
         return {name: weight}
-    scale = np.maximum(np.abs(weight).max(axis=1), 1e-12) / np.float32(_LARGEST)
-    return {name: np.rint(weight / scale[:, None]).astype(np.int8), f"{name}.scale": scale}
+    return dict(zip((name, f"{name}.scale"), round_rows(weight), strict=True))
+
+
+def round_rows(matrix: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """A matrix in int8, and the scale of each row. Rounding it again changes nothing."""
+    scale = np.maximum(np.abs(matrix).max(axis=-1), 1e-12) / np.float32(_LARGEST)
+    return np.rint(matrix / scale[..., None]).astype(np.int8), scale
 
 
 def packed(file: ModelFile, name: str) -> tuple[NDArray[np.int8], Floats]:

@@ -37,6 +37,7 @@ class Ensemble(Translator):
         require_between("lm weight", lm_weight, 0, 10)
         self.members = [load_as(member, Translator) for member in members]
         super().__init__(self.members[0].file, threads)
+        self._output = None  # the members' probabilities are averaged over the whole vocabulary
         self.lm = None if lm is None else load_as(lm, LanguageModel)
         self.lm_weight = lm_weight
         for number, member in enumerate(self.members, 1):

@@ -1,6 +1,6 @@
 """A model that turns one sequence into another: a translation, a pronunciation, an inflection."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import BinaryIO, NamedTuple, cast, overload
 
 import numpy as np
@@ -15,6 +15,7 @@ from glotta.errors import DataError, ModelError, require_between
 from glotta.files import StrPath
 from glotta.models.file import ModelFile
 from glotta.models.neural import normalise_all, strings
+from glotta.models.runtime.shortlist import Shortlist, ShortlistDecoding, ShortlistLayer
 from glotta.models.seq2seq import (
     BATCH_SIZE,
     BEAM,
@@ -25,7 +26,7 @@ from glotta.models.seq2seq import (
 )
 from glotta.models.translator.files import in_format, pipeline_of
 from glotta.models.translator.profile import read_profile
-from glotta.search.protocol import Floats, Hypothesis
+from glotta.search.protocol import Decoding, Floats, Hypothesis
 from glotta.text.tokenizers import END, visible
 
 
@@ -51,6 +52,10 @@ class Translator(Seq2Seq):
         languages = file.settings.get("languages")
         self.languages = (str(languages[0]), str(languages[1])) if languages else None
         self._profile = read_profile(file, self.codec) if self.codec.of_sentences else None
+        self.shortlist = Shortlist.read(file, len(self.codec.source))
+        self._output = (
+            ShortlistLayer(self.shortlist, file, self.allowed) if self.shortlist else None
+        )
 
     @overload
     def translate(  # type: ignore[overload-overlap]
@@ -221,12 +226,17 @@ class Translator(Seq2Seq):
         score = sum(each.score for each in found) / len(found)
         return Hypothesis(text, sum(each.log_prob for each in found), score)
 
+    def _start_search(self, sources: Sequence[Sequence[int]]) -> Decoding:
+        if self._output is None:
+            return self._start(sources)
+        return ShortlistDecoding(self.network.start(sources), self._output, sources)
+
     def _candidates(
         self, sources: list[list[int]], beam: int, wanted: int, batch_size: int
     ) -> list[list[Hypothesis]]:
         """What the search finds for each source. Equal sources are searched once."""
         distinct = {tuple(tokens): tokens for tokens in sources if tokens != [END]}
-        found = self._search(self._start, list(distinct.values()), beam, wanted, batch_size)
+        found = self._search(self._start_search, list(distinct.values()), beam, wanted, batch_size)
         by_source = dict(zip(distinct, found, strict=True))
         return [list(by_source.get(tuple(tokens), ())) for tokens in sources]
 

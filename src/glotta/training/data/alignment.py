@@ -73,22 +73,28 @@ def _estimate(
     """Fill in the links, given how many targets each source token explains. Return those anew."""
     explained, scale = np.zeros_like(totals), 1 / (totals + _SMOOTHING)
     column, counts = np.zeros_like(totals), np.zeros_like(totals)
-    scores = np.zeros((stops - starts).max())
+    scores, met = np.zeros((stops - starts).max()), np.zeros(len(totals), np.int64)
     for target in range(len(groups) - 1):
-        column[:] = np.sqrt(scale)
+        size = 0  # of `met`, the source tokens that stand beside this target
+        for link in range(groups[target], groups[target + 1]):
+            for token in tokens[starts[link] : stops[link]]:
+                if column[token] == 0:
+                    column[token], met[size] = np.sqrt(scale[token]), token
+                    size += 1
         for _ in range(_ITERATIONS):
-            counts[:] = 0
             for link in range(groups[target], groups[target + 1]):
-                source = tokens[starts[link] : stops[link]]
-                own = scores[: len(source)]
-                for i in range(len(source)):
-                    distance = abs((i + 0.5) / len(source) - shares[link])
-                    own[i] = column[source[i]] / (1 + _TENSION * distance)
-                total, best = own.sum() + 1e-30, own.argmax()
-                for i in range(len(source)):
-                    counts[source[i]] += own[i] / total
-                found[link], posteriors[link] = starts[link] + best, own[best] / total
-            for token in range(len(counts)):
-                column[token] = counts[token] * scale[token]
-        explained += counts * strides[target]
+                start, length = starts[link], stops[link] - starts[link]
+                total, best = 1e-30, 0
+                for i in range(length):
+                    distance = abs((i + 0.5) / length - shares[link])
+                    scores[i] = column[tokens[start + i]] / (1 + _TENSION * distance)
+                    total, best = total + scores[i], i if scores[i] > scores[best] else best
+                for i in range(length):
+                    counts[tokens[start + i]] += scores[i] / total
+                found[link], posteriors[link] = start + best, scores[best] / total
+            for token in met[:size]:
+                column[token], counts[token] = counts[token] * scale[token], 0
+        for token in met[:size]:
+            explained[token] += column[token] / scale[token] * strides[target]
+            column[token] = 0
     return explained

@@ -18,6 +18,7 @@ from glotta.training import defaults
 from glotta.training.data.copying import choose_patterns, copying_pairs
 from glotta.training.data.corpus import Corpus
 from glotta.training.data.hints import hinted_pairs
+from glotta.training.data.shortlist import SIZES, learn_shortlist
 from glotta.training.data.statistics import Record
 from glotta.training.options import TranslatorOptions
 from glotta.training.recipe import Recipe
@@ -113,7 +114,10 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
         profile = replace(profile, takes_hints=self._teaches_hints(codec))
         if base:
             profile = profile.added_to(read_profile(base.file, codec))
-        return {"languages": languages} | profile.settings(), profile.arrays()
+        arrays = profile.arrays()
+        if codec.shared and len(codec.target) in SIZES and (base is None or base.shortlist):
+            arrays |= learn_shortlist(train, base.shortlist if base else None).arrays()
+        return {"languages": languages} | profile.settings(), arrays
 
 
 def _spread(items: list[T], most: int) -> list[T]:
