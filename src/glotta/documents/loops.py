@@ -9,7 +9,10 @@ from operator import eq
 from glotta.documents.protect import PLACEHOLDERS
 
 _WORD = re.compile(rf"[^\W_]+(?:[-'’][^\W_]+)*|[{PLACEHOLDERS}]")
-_STUTTER = re.compile(r"([^\W\d_]{1,6}?-?)\1{3,}", re.IGNORECASE)
+_STUTTERS = (  # of letters, and of signs
+    re.compile(r"([^\W\d_]{1,6}?-?)\1{3,}", re.IGNORECASE),
+    re.compile(r"((?:[^\w\s]\s?){1,3}?)\1{3,}"),
+)
 _LONGEST_PHRASE = 16  # words
 _FEW_WORDS = 3
 _SHORT_WORD = 4  # letters; such a word may come twice, as in the French "nous nous"
@@ -33,8 +36,9 @@ def seems_to_loop(source: str, output: str) -> bool:
 
 def without_loops(source: str, output: str) -> str:
     """The output, with whatever it repeats straight after itself said once."""
-    if _stutters(source, output):
-        output = _STUTTER.sub(r"\1", output)
+    for pattern in _STUTTERS:
+        if not pattern.search(source):
+            output = pattern.sub(r"\1", output)
     while stretch := _false_echo(_words(source), _words(output)):
         start, end = ([word.end() for word in _WORD.finditer(output)][i - 1] for i in stretch)
         output = output[:start] + output[end:]
@@ -50,7 +54,7 @@ def _most_often(items: Sequence[Hashable]) -> int:
 
 
 def _stutters(source: str, output: str) -> bool:
-    return bool(_STUTTER.search(output) and not _STUTTER.search(source))
+    return any(pattern.search(output) and not pattern.search(source) for pattern in _STUTTERS)
 
 
 def _false_echo(given: list[str], words: list[str]) -> tuple[int, int] | None:

@@ -33,7 +33,7 @@ class DocumentProfile:
     alphabet: str = ""  # of the sources; empty if not known
     words: bytes = b""  # of the sources, each in its usual case, with spaces between
     kinds: tuple[str, ...] = KINDS  # of the parts that come through unchanged
-    slots: str = ""  # that it has learnt to put out
+    placeholders: str = ""  # that it has learnt to put out
     keeps_case: bool = True  # capitals in its sources and targets are style, not content
     takes_hints: bool = False  # it has learnt to use a term's translation that its source shows
 

@@ -84,8 +84,7 @@ class Document:
             text = "".join(map(str.__add__, self._gaps, (*texts[: len(own)], "")))
             if inner:
                 text = self._with_branches(text, texts[len(own) :])
-            score = sum(each.score for each in chosen) / len(chosen)
-            joined.append(Hypothesis(text, sum(each.log_prob for each in chosen), score))
+            joined.append(Hypothesis.of(text, chosen))
         return joined
 
     def _with_branches(self, text: str, translations: Sequence[str]) -> str:

@@ -56,6 +56,9 @@ class Seq2Seq(NeuralModel):
         """The networks that read from right to left, if there are any."""
         return self._right_to_left.start(reversed_all(sources)) if self._right_to_left else None
 
+    def _reads_both_ways(self) -> bool:
+        return self._right_to_left is not None
+
     def _search(
         self, start: Start, sources: list[list[int]], beam: int, wanted: int, batch_size: int
     ) -> list[list[Hypothesis]]:
@@ -102,7 +105,8 @@ class Seq2Seq(NeuralModel):
     def _hypotheses(self, found: list[Found]) -> list[Hypothesis]:
         """The distinct texts among a search's results: different tokens can spell the same."""
         distinct: dict[str, Hypothesis] = {}
-        for tokens, log_prob, score in found:
+        for tokens, log_prob, score, cut in found:
             if text := self.codec.target.decode(tokens):
-                distinct.setdefault(text, Hypothesis(text, log_prob, score))
+                hypothesis = Hypothesis(text, log_prob, score).ended_by("limit" if cut else "end")
+                distinct.setdefault(text, hypothesis)
         return list(distinct.values())

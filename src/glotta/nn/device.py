@@ -9,6 +9,7 @@ from torch import Tensor
 from glotta.errors import OptionError
 from glotta.models.architecture import Architecture
 from glotta.models.file import ModelFile
+from glotta.models.translator.ensemble import Ensemble
 from glotta.models.translator.model import Translator
 from glotta.nn.ensemble import AnyNetwork, build, right_to_left_of
 from glotta.nn.export import restore_weights
@@ -30,6 +31,9 @@ def choose_device(device: str) -> str:
 
 def on_device(model: Translator, device: str = "cuda") -> Translator:
     """The same translator, searching and scoring through torch in float32."""
+    if isinstance(model, Ensemble):
+        members = [on_device(member, device) for member in model.members]
+        return Ensemble(members, model.lm, model.lm_weight, threads=1)
     return _DeviceTranslator(model.file, choose_device(device))
 
 

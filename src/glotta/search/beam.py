@@ -23,6 +23,7 @@ class Found(NamedTuple):
     tokens: list[int]
     log_prob: float
     score: float
+    cut: bool  # the limit on its length ended it
 
 
 def beam_search(
@@ -49,7 +50,12 @@ def beam_search(
         texts = texts[kept]
     return [
         [
-            Found(_trace(history, text, int(length), int(slot)).tolist(), log_prob, score)
+            Found(
+                _trace(history, text, int(length), int(slot)).tolist(),
+                log_prob,
+                score,
+                bool(length >= limits[text]),
+            )
             for score, log_prob, length, slot in entries
             if score > -np.inf
         ]

@@ -4,21 +4,42 @@ Axes: B texts, K hypotheses for each, V vocabulary. A row is a place in the flat
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, Self, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 Ints = NDArray[np.int64]
+Ending = Literal["limit", "end", "memory"]  # a whole has the first that any of its parts has
 
 
-class Hypothesis(NamedTuple):
-    """An output, its natural-log probability, and the score that ranks it: that for each token."""
-
+class _Scored(NamedTuple):
     text: str
     log_prob: float
     score: float
+
+
+class Hypothesis(_Scored):
+    """An output, its natural-log probability, and the score that ranks it: that for each token.
+
+    `ended` tells how it came to its end: by the network's end mark, cut off at the limit on its
+    length, or as a memory's or lexicon's entry, which counts as certain.
+    """
+
+    ended: Ending = "end"
+
+    def ended_by(self, ending: Ending) -> Self:
+        self.ended = ending
+        return self
+
+    @classmethod
+    def of(cls, text: str, parts: Sequence["Hypothesis"]) -> Self:
+        """The hypothesis for a text that is made from the texts of `parts`."""
+        _, log_probs, scores = zip(*parts, strict=True)
+        endings = {part.ended for part in parts}
+        ending = next(each for each in get_args(Ending) if each in endings)
+        return cls(text, sum(log_probs), sum(scores) / len(parts)).ended_by(ending)
 
 
 class Decoding(Protocol):

@@ -39,5 +39,7 @@ def reranked(mirror: Decoding, found: list[list[Found]]) -> list[list[Found]]:
     targets, forward = [[*each.tokens, END] for each in every], [each.log_prob for each in every]
     judged: list[list[Found]] = [[] for _ in found]
     for text, each, log_prob in zip(texts, every, both_ways(mirror, targets, forward), strict=True):
-        judged[text].append(Found(each.tokens, log_prob, log_prob / (len(each.tokens) + 1)))
+        judged[text].append(
+            each._replace(log_prob=log_prob, score=log_prob / (len(each.tokens) + 1))
+        )
     return [sorted(hypotheses, key=lambda each: -each.score) for hypotheses in judged]

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from glotta.errors import ModelError
 from glotta.kernels import Array, int16, int32, kernel
 from glotta.models.file import ModelFile
+from glotta.models.runtime.dot import BLOCK, dot
 from glotta.models.runtime.graph import MASKED, Graph
 from glotta.models.runtime.network import NetworkDecoding, Session
 from glotta.models.runtime.weights import packed
@@ -68,6 +69,8 @@ class ShortlistLayer:
             replace(file, arrays=part),
         )
         self._softmax = Session(Graph(inputs=logits, nodes=[softmax], outputs=softmax[3]), file)
+        if spare := -matrix.shape[1] % BLOCK:
+            matrix = np.pad(matrix, [(0, 0), (0, spare)])
         self._weights = matrix, scale, offsets, np.float32(peak / 127)
         self._shortlist, self._listable = shortlist, allowed.copy()
         self._listable[common] = False
@@ -141,16 +144,14 @@ def _logits(
 ) -> Floats:
     """The common logits, then each row's own, with `hidden` rounded as for any other product."""
     logits = np.full((len(hidden), lists.shape[1]), np.float32(MASKED))
-    rounded = np.empty(hidden.shape[1], np.int16)
+    rounded = np.zeros(matrix.shape[1], np.int16)
     for row in range(len(hidden)):
-        for i in range(len(rounded)):
+        for i in range(hidden.shape[1]):
             rounded[i] = int16(min(max(np.rint(hidden[row, i] / unit), -128), 127))
         for place in range(common.shape[1]):
             logits[row, place] = common[row, place]
         for place in range(common.shape[1], sizes[texts[row]]):
-            token, total = lists[texts[row], place], int32(0)
-            weights = matrix[token]
-            for i in range(len(rounded)):
-                total = int32(total + int32(int32(rounded[i]) * int32(weights[i])))
-            logits[row, place] = np.float32(total) * unit * scale[token] + offsets[token]
+            token = lists[texts[row], place]
+            total = np.float32(dot(rounded, matrix[token]))
+            logits[row, place] = total * unit * scale[token] + offsets[token]
     return logits

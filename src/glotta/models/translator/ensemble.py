@@ -46,6 +46,7 @@ class Ensemble(Translator):
                     f"Models 1 and {number} read text differently, so they form no ensemble. "
                     "Train members with --from FIRST --fresh-weights and another --seed."
                 )
+        self.lexicon = {k: v for member in self.members[::-1] for k, v in member.lexicon.items()}
         self.allowed = np.any([member.allowed for member in self.members], axis=0)
 
     def _start(self, sources: Sequence[Sequence[int]]) -> Decoding:
@@ -53,9 +54,7 @@ class Ensemble(Translator):
         if self.lm is None:
             return decoding
         # The language model joins one direction, so it makes up for the other's share.
-        weight = self.lm_weight / (
-            1 - SHARE * any(member._right_to_left for member in self.members)
-        )
+        weight = self.lm_weight / (1 - SHARE * self._reads_both_ways())
         return Fusion(decoding, len(sources), self.codec.target.pieces, self.lm.stepper, weight)
 
     def _start_right_to_left(self, sources: Sequence[Sequence[int]]) -> Decoding | None:
@@ -63,6 +62,9 @@ class Ensemble(Translator):
             mirror for member in self.members if (mirror := member._start_right_to_left(sources))
         ]
         return _average(mirrors) if mirrors else None
+
+    def _reads_both_ways(self) -> bool:
+        return any(member._reads_both_ways() for member in self.members)
 
     def save(self, path: StrPath) -> None:
         raise ModelError("An ensemble is not one model. Save each of its members.")

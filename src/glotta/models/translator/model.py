@@ -5,13 +5,14 @@ from typing import BinaryIO, NamedTuple, cast, overload
 
 import numpy as np
 
+from glotta.documents.glossary import Glossary
+from glotta.documents.memory import Memory, Pairs, key_of_source
 from glotta.documents.paths import translate_file
 from glotta.documents.pipeline import FileReport, Progress
 from glotta.documents.protect import PLACEHOLDERS, mask_pair
 from glotta.documents.restore import Alignment
-from glotta.documents.segment import Document
-from glotta.documents.sentence import Sentence
-from glotta.errors import DataError, ModelError, require_between
+from glotta.documents.translation import DocumentTranslator, with_memory
+from glotta.errors import DataError, ItemError, ModelError, require_between
 from glotta.files import StrPath
 from glotta.models.file import ModelFile
 from glotta.models.neural import normalise_all, strings
@@ -25,9 +26,11 @@ from glotta.models.seq2seq import (
     within_limit,
 )
 from glotta.models.translator.files import in_format, pipeline_of
+from glotta.models.translator.letters import Letters
+from glotta.models.translator.lexicon import read_lexicon
 from glotta.models.translator.profile import read_profile
 from glotta.search.protocol import Decoding, Floats, Hypothesis
-from glotta.text.tokenizers import END, visible
+from glotta.text.tokenizers import END, UNKNOWN, visible
 
 
 class Attention(NamedTuple):
@@ -36,6 +39,11 @@ class Attention(NamedTuple):
     source: list[str]
     target: list[str]
     weights: Floats
+
+
+class Terms(NamedTuple):
+    glossary: Glossary | None
+    memory: Memory | None
 
 
 class Translator(Seq2Seq):
@@ -52,6 +60,8 @@ class Translator(Seq2Seq):
         languages = file.settings.get("languages")
         self.languages = (str(languages[0]), str(languages[1])) if languages else None
         self._profile = read_profile(file, self.codec) if self.codec.of_sentences else None
+        self._letters = Letters(self.codec) if self.codec.source.kind == "char" else None
+        self.lexicon = read_lexicon(file)
         self.shortlist = Shortlist.read(file, len(self.codec.source))
         self._output = (
             ShortlistLayer(self.shortlist, file, self.allowed) if self.shortlist else None
@@ -59,11 +69,25 @@ class Translator(Seq2Seq):
 
     @overload
     def translate(  # type: ignore[overload-overlap]
-        self, text: str, beam: int = ..., *, format: str = ..., batch_size: int = ...
+        self,
+        text: str,
+        beam: int = ...,
+        *,
+        format: str = ...,
+        glossary: Glossary | Pairs | None = ...,
+        memory: Memory | Pairs | None = ...,
+        batch_size: int = ...,
     ) -> str: ...
     @overload
     def translate(
-        self, text: Iterable[str], beam: int = ..., *, format: str = ..., batch_size: int = ...
+        self,
+        text: Iterable[str],
+        beam: int = ...,
+        *,
+        format: str = ...,
+        glossary: Glossary | Pairs | None = ...,
+        memory: Memory | Pairs | None = ...,
+        batch_size: int = ...,
     ) -> list[str]: ...
     def translate(
         self,
@@ -71,6 +95,8 @@ class Translator(Seq2Seq):
         beam: int = BEAM,
         *,
         format: str = "text",
+        glossary: Glossary | Pairs | None = None,
+        memory: Memory | Pairs | None = None,
         batch_size: int = BATCH_SIZE,
     ) -> str | list[str]:
         """The best translation that a beam of this width finds.
@@ -78,11 +104,14 @@ class Translator(Seq2Seq):
         In a `format` such as markdown or html, each text is a file's content, as `translate_file`
         reads it, and a warning tells of any segment that is left untranslated.
         """
+        terms = self.terms(glossary, memory)
         if format == "text":
-            found = self._best(strings(text), beam, 1, batch_size)
+            found = self._best(strings(text), beam, 1, batch_size, terms)
             best = [hypotheses[0].text if hypotheses else "" for hypotheses in found]
         else:
-            best = in_format(self, strings(text), format, beam=beam, batch_size=batch_size)
+            best = in_format(
+                self, strings(text), format, beam=beam, batch_size=batch_size, **terms._asdict()
+            )
         return best[0] if isinstance(text, str) else best
 
     def translate_file(
@@ -93,6 +122,8 @@ class Translator(Seq2Seq):
         format: str | None = None,
         encoding: str = "utf-8",
         beam: int = BEAM,
+        glossary: Glossary | Pairs | None = None,
+        memory: Memory | Pairs | None = None,
         batch_size: int = BATCH_SIZE,
         progress: Progress | None = None,
     ) -> FileReport:
@@ -101,16 +132,31 @@ class Translator(Seq2Seq):
         `target` is a path, where the file appears only when whole, or a binary stream. `progress`
         is called with the count of characters that are done, and of all.
         """
-        pipeline = pipeline_of(self, progress, beam=beam, batch_size=batch_size)
+        terms = self.terms(glossary, memory)._asdict()
+        pipeline = pipeline_of(self, progress, beam=beam, batch_size=batch_size, **terms)
         return translate_file(pipeline, source, target, format, encoding)
 
     @overload
     def alternatives(  # type: ignore[overload-overlap]
-        self, text: str, count: int = ..., *, beam: int = ..., batch_size: int = ...
+        self,
+        text: str,
+        count: int = ...,
+        *,
+        beam: int = ...,
+        glossary: Glossary | Pairs | None = ...,
+        memory: Memory | Pairs | None = ...,
+        batch_size: int = ...,
     ) -> list[Hypothesis]: ...
     @overload
     def alternatives(
-        self, text: Iterable[str], count: int = ..., *, beam: int = ..., batch_size: int = ...
+        self,
+        text: Iterable[str],
+        count: int = ...,
+        *,
+        beam: int = ...,
+        glossary: Glossary | Pairs | None = ...,
+        memory: Memory | Pairs | None = ...,
+        batch_size: int = ...,
     ) -> list[list[Hypothesis]]: ...
     def alternatives(
         self,
@@ -118,13 +164,17 @@ class Translator(Seq2Seq):
         count: int = 3,
         *,
         beam: int = BEAM,
+        glossary: Glossary | Pairs | None = None,
+        memory: Memory | Pairs | None = None,
         batch_size: int = BATCH_SIZE,
     ) -> list[Hypothesis] | list[list[Hypothesis]]:
         """Up to `count` different translations, the best first. The beam is at least that wide."""
         require_between("alternatives", count, 1, MAX_BEAM)
         require_between("beam", beam, 1, MAX_BEAM)
         beam = max(beam, count)
-        found = self._best(strings(text), beam, beam if count > 1 else 1, batch_size)
+        found = self._best(
+            strings(text), beam, beam if count > 1 else 1, batch_size, self.terms(glossary, memory)
+        )
         found = [hypotheses[:count] for hypotheses in found]
         return found[0] if isinstance(text, str) else found
 
@@ -189,42 +239,69 @@ class Translator(Seq2Seq):
 
         return np.array(self._in_batches([*map(len, sources)], BATCH_SIZE, encode), np.float32)
 
+    def terms(self, glossary: Glossary | Pairs | None, memory: Memory | Pairs | None) -> Terms:
+        """A glossary and a memory, read once for this translator's languages."""
+        if glossary is not None and not isinstance(glossary, Glossary):
+            glossary = Glossary(glossary, languages=self.languages)
+        if memory is not None and not isinstance(memory, Memory):
+            memory = Memory(memory, languages=self.languages)
+        return Terms(glossary, memory)
+
+    def can_read(self, text: str) -> bool:
+        """False for a word in a script that a model of words never saw, which it refuses."""
+        return self._letters is None or self._letters.can_read(text)
+
     def _best(
-        self, texts: list[str], beam: int, wanted: int, batch_size: int
+        self, texts: list[str], beam: int, wanted: int, batch_size: int, terms: Terms
     ) -> list[list[Hypothesis]]:
-        if self._profile is None:
-            sources = within_limit(self.codec.encode_sources, _visible_all(texts))
+        require_between("beam", beam, 1, MAX_BEAM)
+        glossary, memory = terms
+
+        def recall(text: str) -> str | None:
+            """The user's memory comes first, then the glossary, then what the model was taught."""
+            if not (memory or self.lexicon or (glossary and self._profile is None)):
+                return None
+            key = key_of_source(text)
+            if memory and key in memory.entries:
+                return memory.entries[key]
+            if glossary and (found := glossary.find(key)):
+                return (
+                    found[0].target if found[0][:2] == (0, len(key)) and not self._profile else None
+                )
+            return self.lexicon.get(self.codec.fold(key))
+
+        def translate(indexes: list[int]) -> list[list[Hypothesis]]:
+            if self._profile is None:
+                chosen = set(indexes)  # the others stay in place, so that an error names its text
+                words = [text if index in chosen else "" for index, text in enumerate(texts)]
+                found = self._words(_visible_all(words), beam, wanted, batch_size)
+                return [found[index] for index in indexes]
+            documents = DocumentTranslator(
+                self._profile, search, self._alignment, recall, glossary, beam, wanted
+            )
+            return documents.translate([texts[index] for index in indexes])
+
+        def search(sources: list[str], beam: int, wanted: int) -> list[list[Hypothesis]]:
+            return self._candidates(self.codec.encode_sources(sources), beam, wanted, batch_size)
+
+        return with_memory(texts, recall, wanted, translate)
+
+    def _words(
+        self, words: list[str], beam: int, wanted: int, batch_size: int
+    ) -> list[list[Hypothesis]]:
+        """Each text as one unit."""
+        sources = within_limit(self.codec.encode_sources, words)
+        if not (letters := self._letters):
             return self._candidates(sources, beam, wanted, batch_size)
-        documents = [Document(text, self._profile) for text in texts]
-        sentences = [sentence for document in documents for sentence in document.sentences]
-        restored = iter(self._sentences(sentences, beam, wanted, batch_size))
-        return [document.joined(restored) for document in documents]
-
-    def _sentences(
-        self, sentences: list[Sentence], beam: int, wanted: int, batch_size: int
-    ) -> list[list[Hypothesis]]:
-        sources = self.codec.encode_sources([sentence.source for sentence in sentences])
+        odd = [index for index, tokens in enumerate(sources) if UNKNOWN in tokens]
+        for index in odd:
+            if not letters.can_read(words[index]):
+                raise ItemError(index, "is in letters that this model never saw. Train it on them.")
+            (sources[index],) = self.codec.encode_sources([letters.known(words[index])])
         found = self._candidates(sources, beam, wanted, batch_size)
-        flawed = [i for i, s in enumerate(sentences) if not found[i] or s.flaws(found[i][0].text)]
-        if flawed and wanted < max(beam, BEAM):
-            again, wider = [sources[index] for index in flawed], max(beam, BEAM)
-            more = self._candidates(again, wider, wider, batch_size)
-            for index, hypotheses in zip(flawed, more, strict=True):
-                found[index] = hypotheses
-        return [
-            self._restore(sentence, hypotheses, wanted)
-            if not hypotheses or any(sentence.keeps_order(each.text) for each in hypotheses)
-            else [self._piecewise(sentence, beam)]
-            for sentence, hypotheses in zip(sentences, found, strict=True)
-        ]
-
-    def _piecewise(self, sentence: Sentence, beam: int) -> Hypothesis:
-        """The last resort, since a program would crash on `%d` where it gives `%s`."""
-        spaces, pieces = zip(*sentence.in_pieces(), strict=True)
-        found = [each[0] for each in self._sentences([*pieces], beam, 1, BATCH_SIZE)]
-        text = "".join(space + each.text for space, each in zip(spaces, found, strict=True))
-        score = sum(each.score for each in found) / len(found)
-        return Hypothesis(text, sum(each.log_prob for each in found), score)
+        for i in odd:
+            found[i] = [Hypothesis.of(letters.restored(words[i], h.text), [h]) for h in found[i]]
+        return found
 
     def _start_search(self, sources: Sequence[Sequence[int]]) -> Decoding:
         if self._output is None:
@@ -239,17 +316,6 @@ class Translator(Seq2Seq):
         found = self._search(self._start_search, list(distinct.values()), beam, wanted, batch_size)
         by_source = dict(zip(distinct, found, strict=True))
         return [list(by_source.get(tuple(tokens), ())) for tokens in sources]
-
-    def _restore(self, sentence: Sentence, found: list[Hypothesis], most: int) -> list[Hypothesis]:
-        """The hypotheses with the fewest flaws, as finished text."""
-        found = found or [Hypothesis(sentence.source, 0.0, 0.0)]
-        flaws = [sentence.flaws(each.text) for each in found] if len(found) > 1 else [0]
-        kept = [each for each, count in zip(found, flaws, strict=True) if count == min(flaws)]
-        distinct: dict[str, Hypothesis] = {}
-        for output, log_prob, score in kept[:most]:
-            text = sentence.restore(output, self._alignment)
-            distinct.setdefault(text, Hypothesis(text, log_prob, score))
-        return list(distinct.values())
 
     def _alignment(self, source: str, target: str) -> Alignment:
         fits = max(len(source.encode()), len(target.encode())) < MAX_TOKENS
