@@ -17,10 +17,10 @@ from glotta.search.protocol import pad
 from glotta.search.right_to_left import reversed_all
 from glotta.training.cluster import Cluster
 from glotta.training.hardware import Hardware, workers_for
-from glotta.training.learner import Learner
 from glotta.training.optim.optimizer import Optimizer
 from glotta.training.optim.schedule import Schedule
-from glotta.training.recipe import Rates, Recipe
+from glotta.training.recipe import DropoutRates, Recipe
+from glotta.training.step import Trainer
 
 WORDS, UNSEEN = lexicon(1000), lexicon(100, seed=3)
 SOURCES, TARGETS = [[5, 6, 7, 0], [8, 0], [0], [3, 4, 0]], [[2, 3, 0], [4, 5, 6, 0], [7, 0], [0]]
@@ -64,7 +64,8 @@ def test_the_search_ranks_by_both_directions(pronouncer):
     words = [word for word, _ in UNSEEN]
     found = pronouncer.alternatives(words, 5)
     assert pronouncer.translate(words, batch_size=7) == [each[0].text for each in found]
-    for word, hypotheses in zip(words[:20], found, strict=False):
+    new = [pair for pair in zip(words, found, strict=True) if pair[0] not in pronouncer.lexicon]
+    for word, hypotheses in new[:20]:
         texts, log_probs, scores = zip(*hypotheses, strict=True)
         assert log_probs == pytest.approx(pronouncer.score(word, texts), abs=1e-3)
         assert list(scores) == sorted(scores, reverse=True)
@@ -77,8 +78,9 @@ def test_the_search_ranks_by_both_directions(pronouncer):
         lambda model: glotta.on_device(model, "cpu"),
         lambda model: glotta.Ensemble([model, model]),
         lambda model: pickle.loads(pickle.dumps(model)),
+        lambda model: glotta.on_device(glotta.Ensemble([glotta.Ensemble([model]), model]), "cpu"),
     ],
-    ids=["device", "ensemble", "pickle"],
+    ids=["device", "ensemble", "pickle", "nested on a device"],
 )
 def test_the_mirror_comes_along(pronouncer, made):
     found, expected = (model.alternatives("taxi", 2) for model in (made(pronouncer), pronouncer))
@@ -96,21 +98,24 @@ def test_a_language_model_keeps_its_weight(pronouncer):
 @pytest.mark.parametrize("threads", [2, 3, 4])
 def test_a_step_is_the_same_however_members_and_rows_are_shared_out(threads):
     shape = Architecture(9, 9, 16, 1, 1, 16, attention=True, members=2, mirrored=1)
-    recipe, network = Recipe(shape, 64, 0.01, dropout=Rates(0.2), guidance=0.1), build(shape)
+    recipe, network = (
+        Recipe(shape, 64, 0.01, dropout=DropoutRates(0.2), guided_attention=0.1),
+        build(shape),
+    )
 
     def stepped(count):
         hardware = Hardware("cpu", torch.float32, count)
         with workers_for(hardware, count, many_shapes=False) as workers:
             optimizer = Optimizer(network, recipe, hardware, workers)
-            learner = Learner(optimizer, recipe, np.ones(9, np.int64), workers, Cluster())
-            losses = [learner.learn(batch_of(SOURCES, TARGETS), 0.01, 0, step) for step in (0, 1)]
+            trainer = Trainer(optimizer, recipe, np.ones(9, np.int64), workers, Cluster())
+            losses = [trainer.step(batch_of(SOURCES, TARGETS), 0.01, 0, step) for step in (0, 1)]
             return losses, optimizer.moments
 
     torch.testing.assert_close(stepped(threads), stepped(1), atol=1e-4, rtol=1e-3)
 
 
 def test_time_that_two_networks_cannot_use_goes_to_more_of_them(monkeypatch):
-    monkeypatch.setattr(Schedule, "done", lambda self: min(1, self._position.steps / 120))
+    monkeypatch.setattr(Schedule, "done", lambda self: min(1, self._state.steps / 120))
     model = glotta.train_translator(WORDS, time="5m", **QUICK)
     shape = model.info()["architecture"]
     assert (shape["members"], shape["mirrored"]) == (4, 2)

@@ -10,7 +10,6 @@ import pytest
 import safetensors.numpy
 
 import glotta
-from glotta.models import file as model_file
 
 FIXTURES = Path(__file__).with_name("fixtures")
 
@@ -48,10 +47,8 @@ def test_a_model_of_another_kind_names_its_command(lm_path, command):
     assert "glotta suggest" in result.err
 
 
-def test_a_newer_format_asks_for_an_upgrade(translator, tmp_path, monkeypatch):
-    with monkeypatch.context() as patch:
-        patch.setattr(model_file, "FORMAT_VERSION", 99)
-        translator.save(tmp_path / "new.glotta")
+def test_a_newer_format_asks_for_an_upgrade(translator, tmp_path):
+    replace(translator.file, version=99).write(tmp_path / "new.glotta")
     with pytest.raises(glotta.ModelError, match="Upgrade"):
         glotta.load(tmp_path / "new.glotta")
 

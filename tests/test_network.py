@@ -17,11 +17,11 @@ from glotta.search.forced import token_log_probs
 from glotta.search.protocol import pad
 from glotta.training.cluster import Cluster
 from glotta.training.hardware import Hardware, workers_for
-from glotta.training.learner import Learner
 from glotta.training.loss import Sampler, cross_entropy
 from glotta.training.optim.muon import orthogonalised
 from glotta.training.optim.optimizer import Optimizer
 from glotta.training.recipe import Recipe
+from glotta.training.step import Trainer
 
 BASE = Architecture(30, 0, 32, depth=2, encoder_depth=3, feed_forward=48, attention=True)
 SHAPES = {
@@ -87,7 +87,7 @@ def test_the_exported_graphs_match_torch(network, lengths):
     file = ModelFile("translator", settings, export.packed_weights(network))
     export.restore_weights(network, file)
     sources, targets = random_sequences(lengths, 0), random_sequences(lengths[::-1], 1)
-    found = token_log_probs(OnnxNetwork(file, graphs, 30, 30).start(sources), targets)
+    found = token_log_probs(OnnxNetwork(file, graphs, 32, 30, 30).start(sources), targets)
     for row, log_probs, target in zip(
         whole(network, sources, targets), found, targets, strict=True
     ):
@@ -108,8 +108,8 @@ def test_a_step_reads_no_value_from_its_device():
     tokens, lengths = pad(random_sequences([5, 3], 0))
     with workers_for(hardware, 1, many_shapes=False) as workers:
         optimizer = Optimizer(Network(shape), recipe, hardware, workers)
-        learner = Learner(optimizer, recipe, counts, workers, Cluster())
-        assert learner.learn(Batch(tokens, tokens, 1, tokens, lengths), 0.01, 0, 0).is_meta
+        trainer = Trainer(optimizer, recipe, counts, workers, Cluster())
+        assert trainer.step(Batch(tokens, tokens, 1, tokens, lengths), 0.01, 0, 0).is_meta
 
 
 def test_each_matrix_of_a_stack_is_orthogonalised_on_its_own():

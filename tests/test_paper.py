@@ -35,7 +35,7 @@ def test_the_preset_is_the_papers_system_and_shows_unknown_words():
 
 @pytest.mark.parametrize(("epochs", "rate"), [(0, 0.7), (4.9, 0.7), (5.1, 0.35), (7.4, 0.7 / 32)])
 def test_the_papers_schedule(epochs, rate):
-    recipe = Recipe(Architecture(10), 100, 0.7, "sgd")
+    recipe = Recipe(Architecture(10), 100, 0.7, schedule="halving", default_epochs=7.5)
     schedule = Schedule(Budget(), recipe, TrainingState(epoch_share=epochs), held_out=True)
     assert schedule.learning_rate() == pytest.approx(rate)
 

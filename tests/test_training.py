@@ -12,7 +12,7 @@ from conftest import QUICK
 from toys import sentence_pairs, write_table
 
 import glotta
-from glotta.training import learner
+from glotta.training import step as stepping
 from glotta.training.budget import parse_seconds
 from glotta.training.checkpoint import checkpoint_path, sole_writer
 from glotta.training.data import statistics
@@ -24,7 +24,7 @@ TWO = [("good morning", "bonjour"), ("see you tomorrow", "à demain")]
 @pytest.fixture
 def at_step(monkeypatch):
     """Has something done during a step."""
-    learn = learner.Learner.learn
+    learn = stepping.Trainer.step
 
     def arrange(number, action):
         def learn_and_act(self, batch, rate, seed, step):
@@ -32,7 +32,7 @@ def at_step(monkeypatch):
                 action(self)
             return learn(self, batch, rate, seed, step)
 
-        monkeypatch.setattr(learner.Learner, "learn", learn_and_act)
+        monkeypatch.setattr(stepping.Trainer, "step", learn_and_act)
 
     return arrange
 
@@ -100,7 +100,7 @@ def test_resuming_a_finished_run_keeps_what_it_learnt(tmp_path):
 
 def test_no_source_is_on_both_sides_of_the_split():
     records = [(case(s), t + end) for s, t in PAIRS for case, end in ((str, ""), (str.upper, "!"))]
-    keys = statistics.statistics(records).held_out_keys(250)
+    keys = statistics.gather_statistics(records).held_out_keys(250)
     held_out = {s.lower() for s, t in records if statistics.key_of((s, t)) in keys}
     kept = {s.lower() for s, t in records if statistics.key_of((s, t)) not in keys}
     assert len(held_out) == round(0.04 * len(held_out | kept))

@@ -3,10 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 if TYPE_CHECKING:
+    from glotta.cleaning.api import Cleaned as Cleaned
+    from glotta.cleaning.api import Rejected as Rejected
     from glotta.cleaning.api import clean as clean
+    from glotta.documents.glossary import Glossary as Glossary
+    from glotta.documents.memory import Memory as Memory
     from glotta.documents.pipeline import FileReport as FileReport
     from glotta.documents.pipeline import Untranslated as Untranslated
     from glotta.errors import DataError as DataError
@@ -14,16 +18,25 @@ if TYPE_CHECKING:
     from glotta.errors import ModelError as ModelError
     from glotta.errors import OptionError as OptionError
     from glotta.evaluation.api import evaluate as evaluate
+    from glotta.evaluation.classification import ClassifierEvaluation as ClassifierEvaluation
+    from glotta.evaluation.conversation import ConversationScores as ConversationScores
+    from glotta.evaluation.prediction import PredictionScores as PredictionScores
+    from glotta.evaluation.translation import TranslationScores as TranslationScores
+    from glotta.models.base import Model as Model
     from glotta.models.chatbot.model import Chatbot as Chatbot
     from glotta.models.classifier.identify import identify as identify
     from glotta.models.classifier.model import Classifier as Classifier
+    from glotta.models.classifier.results import Evidence as Evidence
     from glotta.models.classifier.results import Prediction as Prediction
     from glotta.models.classifier.results import Predictions as Predictions
     from glotta.models.language_model.model import LanguageModel as LanguageModel
     from glotta.models.language_model.model import Suggestion as Suggestion
+    from glotta.models.language_model.model import WordScore as WordScore
     from glotta.models.loading import load as load
+    from glotta.models.rescoring import Rescored as Rescored
     from glotta.models.rescoring import rescore as rescore
     from glotta.models.translator.ensemble import Ensemble as Ensemble
+    from glotta.models.translator.model import Attention as Attention
     from glotta.models.translator.model import Translator as Translator
     from glotta.nn.device import on_device as on_device
     from glotta.search.protocol import Hypothesis as Hypothesis
@@ -61,6 +74,19 @@ _HOMES = {
     "train_chatbot": "training.api",
     "train_lm": "training.api",
     "train_translator": "training.api",
+    "Glossary": "documents.glossary",
+    "Memory": "documents.memory",
+    "Attention": "models.translator.model",
+    "WordScore": "models.language_model.model",
+    "Rescored": "models.rescoring",
+    "Evidence": "models.classifier.results",
+    "TranslationScores": "evaluation.translation",
+    "PredictionScores": "evaluation.prediction",
+    "ConversationScores": "evaluation.conversation",
+    "ClassifierEvaluation": "evaluation.classification",
+    "Cleaned": "cleaning.api",
+    "Rejected": "cleaning.api",
+    "Model": "models.base",
 }
 __all__ = list(_HOMES)
 

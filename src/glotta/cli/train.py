@@ -6,7 +6,7 @@ from inspect import Parameter, Signature
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Exit, Option
 
 import glotta
 from glotta.cli.options import DataFiles
@@ -28,7 +28,12 @@ def _parameter(option: Field[Any]) -> Parameter:
 
 def _command(name: str, options: type[TrainingOptions], summary: str) -> Callable[..., None]:
     def command(data: list[Path] | None, **keywords: Any) -> None:
-        getattr(glotta, f"train_{name}")(data or None, **keywords)
+        from glotta.training.allocator import keep_freed_memory
+
+        keep_freed_memory()
+        model = getattr(glotta, f"train_{name}")(data or None, **keywords)
+        if model.file.record.get("interrupted"):
+            raise Exit(130)
 
     parameters = [
         Parameter("data", Parameter.KEYWORD_ONLY, default=None, annotation=DataFiles),

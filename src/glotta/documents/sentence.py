@@ -25,6 +25,7 @@ WORD, MARK = "\x01", "\x02"
 _STAND_IN = re.compile(f"([{WORD}{MARK}])")
 _PLACEHOLDER = re.compile(rf" ?([{PLACEHOLDERS}])\d*")
 _CONTENT = re.compile(rf"[\w{PLACEHOLDERS}]")
+_LETTER = re.compile(r"[^\W\d_]")
 _TERM = "term"  # the kind of a span that holds a term's translation
 _Place = tuple[int, int, ProtectedSpan | None]  # a stretch of an output, and what belongs there
 
@@ -67,7 +68,8 @@ class Sentence:
         if profile.keeps_case and self.source.isupper():
             usual = in_usual_case(self.source, profile.forms)
             self.source, self._shouted = usual, usual != self.source
-        self.prompt = self.source
+        wordless = self._masked and not _LETTER.search(self.source)
+        self.prompt = "" if wordless else self.source
         self.terms: list[Term] = []
         self._glossary: Glossary | None = None
 
@@ -80,15 +82,16 @@ class Sentence:
     def with_terms(self, glossary: Glossary) -> "Sentence":
         """This sentence, bound to a glossary."""
         # The network would not see all of `MP3 player`, and a lone term needs no network.
+        written = self.written
         whole = [
             term
-            for term in glossary.find(self.written)
-            if self._covered(term)
-            or (term.end - term.start == len(self.written) and not term.plural)
+            for term in glossary.find(written)
+            if (spans := self._covered(term))
+            or (spans == [] and term.end - term.start == len(written) and not term.plural)
         ]
         sentence = self._protecting(whole) if whole else self
         sentence._glossary, sentence.terms = glossary, glossary.find(sentence.source)
-        if self._profile.takes_hints:
+        if sentence.terms and self._profile.takes_hints:
             sentence.prompt = hinted(sentence.source, [term[:3] for term in sentence.terms])
         return sentence
 
@@ -167,6 +170,8 @@ class Sentence:
 
     def restore(self, output: str, align: Callable[[str, str], Alignment]) -> str:
         """An output as finished text, with every span of the source in it once."""
+        if not output.strip():  # all of it went around a network that knows no placeholders
+            return self._recase(self.written)
         if self._loops(output):
             output = without_loops(self.source, output)
         if self._profile.words:

@@ -25,6 +25,7 @@ class TranslationScores:
     sources: list[str]
     references: list[str]
     outputs: list[str]
+    taught_sources: int  # that were answered from the model's own lexicon
     # Of a lexicon, which has the second where its targets are spaced symbols and else the third.
     word_error: float | None = None
     phoneme_error: float | None = None
@@ -35,6 +36,7 @@ class TranslationScores:
         names = [name for name in errors if getattr(self, name) is not None]
         names += "bleu", "chrf", "exact_match", "bleu_signature", "chrf_signature"
         counts = {"pairs": len(self.sources), "sources": len(set(self.sources))}
+        counts["taught_sources"] = self.taught_sources
         return {name: getattr(self, name) for name in names} | counts
 
 
@@ -43,7 +45,9 @@ def evaluate_translator(
 ) -> TranslationScores:
     """Exact match counts a source once, as right if the output is any of its references."""
     sources, references = ([*map(normalise, side)] for side in zip(*pairs, strict=True))
-    outputs = model.translate(sources, beam)
+    found = model.alternatives([s if model.can_read(s) else "" for s in sources], 1, beam=beam)
+    outputs = [each[0].text if each else "" for each in found]
+    taught = {s for s, own in zip(sources, found, strict=True) if own and own[0].ended == "memory"}
     right = {s for s, r, output in zip(sources, references, outputs, strict=True) if r == output}
     bleu, chrf = bleu_for(references), CHRF()
     exact_match, errors = 100 * len(right) / len(set(sources)), {}
@@ -63,6 +67,7 @@ def evaluate_translator(
         sources,
         references,
         outputs,
+        len(taught),
         **errors,
     )
 

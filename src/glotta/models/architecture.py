@@ -27,9 +27,14 @@ class Architecture:
     attention: bool = False
     plain: bool = False
     copies: bool = False
-    members: int = 1  # more make a committee of networks of this shape
+    members: int = 1  # more make an ensemble of networks of this shape
     mirrored: int = 0  # the last so many members read both sides from right to left
     encoder_feed_forward: int = 0
+
+    @property
+    def right_to_left(self) -> range:
+        """The members that read from right to left."""
+        return range(self.members - self.mirrored, self.members)
 
     def __post_init__(self) -> None:
         require_between("width", self.width, 8, 4096)

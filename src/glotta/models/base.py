@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from glotta.files import StrPath
 from glotta.models.file import ModelFile
@@ -25,6 +25,13 @@ class Model:
         self.threads = thread_count(threads)
         self._requested_threads = threads
         self.reopen: Callable[..., Model] | None = None  # gives a built-in model again
+
+    @classmethod
+    def load(cls, model: StrPath, *, threads: int | None = None) -> Self:
+        """Open a model file or a built-in model, which must be of this kind."""
+        from glotta.models.loading import load_as
+
+        return load_as(model, cls, threads)
 
     def save(self, path: StrPath) -> None:
         """Write the model to one file, atomically."""

@@ -14,7 +14,7 @@ import safetensors.numpy
 from numpy.typing import DTypeLike, NDArray
 
 from glotta.errors import ModelError
-from glotta.files import StrPath, check_writable, write_atomically
+from glotta.files import StrPath, check_writable, starts_like_model, write_atomically
 
 FORMAT_VERSION = 2
 
@@ -99,20 +99,14 @@ def check_output(path: StrPath) -> None:
     check_writable(path)
     target = Path(path)
     occupied = target.exists() and target.stat().st_size > 0
-    if occupied and target.suffix != ".glotta" and not _starts_like_model(target):
+    if occupied and target.suffix != ".glotta" and not starts_like_model(target):
         raise ModelError(f"{path} exists and is not a model. Choose another output path.")
-
-
-def _starts_like_model(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(64)
-    return b'{"__metadata__":{' in start and (b'"glotta"' in start or b'"crc32"' in start)
 
 
 def _why_unreadable(path: Path) -> str:
     if path.stat().st_size == 0:
         return f"{path} is empty, so it is not a glotta model."
-    if _starts_like_model(path):
+    if starts_like_model(path):
         return f"{path} is truncated or damaged. Copy or train it again."
     return f"{path} is not a glotta model. Give a file that `glotta train` wrote."
 

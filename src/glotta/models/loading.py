@@ -3,13 +3,16 @@
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from glotta.errors import ModelError
 from glotta.files import StrPath
 from glotta.models.base import Model
 from glotta.models.file import ModelFile
 from glotta.threads import thread_count
+
+if TYPE_CHECKING:
+    from glotta import Classifier, LanguageModel, Translator
 
 BUILT_IN = Path(__file__).with_name("builtin")
 
@@ -29,11 +32,20 @@ def built_in_names() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.glotta"))
 
 
+@overload
+def load(model: Literal["en-fr"], *, threads: int | None = None) -> "Translator": ...
+@overload
+def load(model: Literal["en"], *, threads: int | None = None) -> "LanguageModel": ...
+@overload
+def load(model: Literal["languages"], *, threads: int | None = None) -> "Classifier": ...
+@overload
+def load(model: StrPath, *, threads: int | None = None) -> Any: ...
 def load(model: StrPath, *, threads: int | None = None) -> Any:
     """Open a model file or a built-in model.
 
     The result is a Classifier, Translator, LanguageModel or Chatbot, as the file says. A built-in
-    name wins over a file of that name, which `./NAME` reaches.
+    name wins over a file of that name, which `./NAME` reaches. `Translator.load(path)` and its like
+    give a type checker the class.
     """
     path = BUILT_IN / f"{model}.glotta" if model in built_in_names() else model
     if not Path(path).exists():

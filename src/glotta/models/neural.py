@@ -8,6 +8,7 @@ import numpy as np
 
 from glotta.data.frames import as_texts
 from glotta.errors import ItemError
+from glotta.models.architecture import Architecture
 from glotta.models.base import Model
 from glotta.models.codec import Codec
 from glotta.models.file import ModelFile
@@ -24,15 +25,22 @@ _LEAST_FOR_A_THREAD = 4
 class NeuralModel(Model):
     def __init__(self, file: ModelFile, threads: int | None = None) -> None:
         super().__init__(file, threads)
+        self.architecture = Architecture(**file.settings["architecture"])
         self.codec = Codec.read(file)
         self.network = self._network(file.settings["graphs"])
         # Only tokens that training saw in a target come out. The unknown token does only in the
         # paper's plain network.
         self.allowed = file.array("allowed", np.bool_, len(self.codec.target)).copy()
-        self.allowed[UNKNOWN] &= bool(file.settings["architecture"]["plain"])
+        self.allowed[UNKNOWN] &= self.architecture.plain
 
     def _network(self, graphs: dict[str, Graph]) -> OnnxNetwork:
-        return OnnxNetwork(self.file, graphs, len(self.codec.source), len(self.codec.target))
+        return OnnxNetwork(
+            self.file,
+            graphs,
+            self.architecture.width,
+            len(self.codec.source),
+            len(self.codec.target),
+        )
 
     def _describe(self) -> dict[str, Any]:
         arrays = self.file.arrays.values()

@@ -68,10 +68,10 @@ class Seq2Seq(NeuralModel):
         def search(batch: list[int]) -> list[list[Found]]:
             chosen = [sources[index] for index in batch]
             limits = [min(self._slope * len(s) + self._slack, _MAX_OUTPUT_TOKENS) for s in chosen]
-            mirror = self._start_right_to_left(chosen)
-            kept = beam if mirror else wanted
+            backward = self._start_right_to_left(chosen)
+            kept = beam if backward else wanted
             found = self._beam_search(start(chosen), np.array(limits, np.int64), beam, kept)
-            return [best[:wanted] for best in reranked(mirror, found)] if mirror else found
+            return [best[:wanted] for best in reranked(backward, found)] if backward else found
 
         size = min(batch_size, max(1, _MAX_ROWS // beam))
         return [*map(self._hypotheses, self._in_batches([*map(len, sources)], size, search))]
@@ -94,8 +94,8 @@ class Seq2Seq(NeuralModel):
         def score(batch: list[int]) -> list[float]:
             chosen, outputs = [sources[i] for i in batch], [encoded[i] for i in batch]
             forward = total_log_probs(self._start(chosen), outputs)
-            mirror = self._start_right_to_left(chosen)
-            return both_ways(mirror, outputs, forward) if mirror else forward
+            backward = self._start_right_to_left(chosen)
+            return both_ways(backward, outputs, forward) if backward else forward
 
         lengths = [max(len(s), len(t)) for s, t in zip(sources, encoded, strict=True)]
         totals = self._in_batches(lengths, 8 * BATCH_SIZE, score)

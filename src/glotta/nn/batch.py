@@ -1,11 +1,15 @@
 """What a network reads in one pass: padded rows of tokens."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from glotta.search.protocol import Ints
 from glotta.text.tokenizers import END
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 PADDING = -1
 
@@ -24,6 +28,12 @@ class Batch:
     @property
     def tokens(self) -> int:
         return int(np.count_nonzero(self.targets != PADDING))
+
+    def carry(self, state: "list[Tensor]", rows: slice, earlier: "Tensor | None") -> None:
+        """Let the rows of running text that go on from the last batch start where it ended."""
+        count = max(0, min(self.carried, rows.stop) - rows.start)
+        for part, old in zip(state, earlier if count and earlier is not None else (), strict=False):
+            part[:count] = old[rows.start : rows.start + count]
 
     def right_to_left(self) -> "Batch":
         """The same pairs with both sides backward, and their end marks still at the end."""

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from glotta.errors import OptionError
-from glotta.models.architecture import Architecture
 from glotta.models.file import ModelFile
 from glotta.models.translator.ensemble import Ensemble
 from glotta.models.translator.model import Translator
@@ -40,7 +39,7 @@ def on_device(model: Translator, device: str = "cuda") -> Translator:
 class _DeviceTranslator(Translator):
     def __init__(self, file: ModelFile, device: str) -> None:
         super().__init__(file, threads=1)
-        network = build(Architecture(**file.settings["architecture"]))
+        network = build(self.architecture)
         restore_weights(network, file)
         self._output = None  # a GPU scores the whole vocabulary at no cost
         self._module, self._device = network.requires_grad_(False).to(device), device
@@ -49,8 +48,8 @@ class _DeviceTranslator(Translator):
         return _DeviceDecoding(self._module, sources)
 
     def _start_right_to_left(self, sources: Sequence[Sequence[int]]) -> Decoding | None:
-        mirror = right_to_left_of(self._module)
-        return _DeviceDecoding(mirror, reversed_all(sources)) if mirror else None
+        backward = right_to_left_of(self._module)
+        return _DeviceDecoding(backward, reversed_all(sources)) if backward else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self.file, self._device)

@@ -1,7 +1,7 @@
-"""Several networks in one model. Each learns on its own, and their logits are averaged.
+"""An ensemble in one model. Each network learns on its own, and their logits are averaged.
 
 A small data set is soon learnt, and more epochs then gain nothing. More networks do, most of
-all if some are mirrored: see `search/mirror.py`.
+all if some read from right to left: see `search/right_to_left.py`.
 """
 
 import copy
@@ -31,7 +31,7 @@ class JointEnsemble(nn.Module):
         self.members: Sequence[Network] = nn.ModuleList(  # type: ignore[assignment]
             Network(replace(shape, members=1, mirrored=0)) for _ in range(shape.members)
         )
-        self.voters = [*self.members][: shape.members - shape.mirrored]
+        self.voters = [m for i, m in enumerate(self.members) if i not in shape.right_to_left]
 
     def initialise(self, target_counts: Ints) -> None:
         for member in self.members:
@@ -85,12 +85,12 @@ def build(shape: Architecture) -> AnyNetwork:
 
 
 def right_to_left_of(network: AnyNetwork) -> JointEnsemble | None:
-    """The same committee with its mirrored members as the voters, if it has any."""
-    if not (isinstance(network, JointEnsemble) and network.shape.mirrored):
+    """The same ensemble with its right-to-left members as the voters, if it has any."""
+    if not (isinstance(network, JointEnsemble) and network.shape.right_to_left):
         return None
-    mirror = copy.copy(network)
-    mirror.voters = [*network.members][-network.shape.mirrored :]
-    return mirror
+    backward = copy.copy(network)
+    backward.voters = [network.members[index] for index in network.shape.right_to_left]
+    return backward
 
 
 def _joined(starts: list[tuple[Tensors, Tensors]]) -> tuple[Tensors, Tensors]:

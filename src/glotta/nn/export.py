@@ -7,6 +7,7 @@ the other is deprecated. A recorded graph holds no sizes, so it runs at any shap
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor
@@ -73,11 +74,18 @@ def functions(network: AnyNetwork) -> dict[str, Callable[..., list[Tensor]]]:
 
 
 def graphs(network: AnyNetwork, batches: Sequence[Batch]) -> dict[str, Any]:
-    """The network's functions as recorded graphs, and under `mirror` those of its mirror."""
+    """The network's functions as recorded graphs; under `mirror`, the right-to-left members'."""
     found: dict[str, Any] = _recorded(network, batches)
-    if mirror := right_to_left_of(network):
-        found["mirror"] = _recorded(mirror, map(Batch.right_to_left, batches))
+    if backward := right_to_left_of(network):
+        found["mirror"] = _recorded(backward, map(Batch.right_to_left, batches))
     return found
+
+
+def try_recording(network: AnyNetwork) -> None:
+    """Fail before training, not after it, if the network does what a graph cannot hold."""
+    tokens = np.zeros((1, 1), np.int64)
+    encoded = (tokens, np.ones(1, np.int64)) if network.shape.encoder_depth else (None, None)
+    graphs(network, [Batch(tokens, tokens, 0, *encoded)])
 
 
 @torch.no_grad()

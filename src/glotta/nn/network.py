@@ -11,8 +11,10 @@ overconfident once dropout is off.
 """
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import linear
 
@@ -81,12 +83,16 @@ class Network(nn.Module):
 
     @property
     def members(self) -> Sequence["Network"]:
-        """The networks that learn, as in a committee."""
+        """The networks that learn, as in an ensemble."""
         return [self]
 
     @property
     def output_weight(self) -> Tensor:
         return self.target_table if self.output_table is None else self.output_table
+
+    def tensor(self, array: NDArray[Any]) -> Tensor:
+        """An array on this network's device."""
+        return torch.from_numpy(array).to(self.output_bias.device, non_blocking=True)
 
     def blank_state(self, rows: int) -> list[Tensor]:
         parts = self.shape.depth * (1 + (self.shape.cell == "lstm"))
@@ -119,9 +125,7 @@ class Network(nn.Module):
         """The first state and the memory for some rows of a batch."""
         if batch.sources is None or batch.source_lengths is None:
             return self.blank_state(len(batch.inputs[rows])), []
-        source = torch.from_numpy(batch.sources[rows]).to(
-            self.output_bias.device, non_blocking=True
-        )
+        source = self.tensor(batch.sources[rows])
         lengths = torch.from_numpy(batch.source_lengths[rows])
         return self.encode(source, lengths, positions_of(source), dropout)
 

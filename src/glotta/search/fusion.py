@@ -1,11 +1,10 @@
 """Adds a language model's opinion to a search. The two need not share a vocabulary."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from glotta.search.protocol import Decoding, Floats, Ints, Stepper
-from glotta.text.tokenizers import END
+from glotta.text.marking import JOINED
+from glotta.text.tokenizers import END, Tokenizer
 
 
 class Fusion:
@@ -19,13 +18,13 @@ class Fusion:
         self,
         decoding: Decoding,
         count: int,
-        pieces: Sequence[bytes],
+        tokenizer: Tokenizer,
         stepper: Stepper,
         weight: float,
     ) -> None:
-        self._decoding, self._pieces, self._stepper, self._weight = (
+        self._decoding, self._tokenizer, self._stepper, self._weight = (
             decoding,
-            pieces,
+            tokenizer,
             stepper,
             weight,
         )
@@ -37,11 +36,11 @@ class Fusion:
 
     def advance(self, tokens: Ints, rows: Ints) -> Floats:
         for row, token in zip(rows.tolist(), tokens.ravel()[rows].tolist(), strict=True):
-            piece = self._pieces[token]
-            if piece.startswith(b" "):
+            piece = self._tokenizer.pieces[token]
+            if piece.startswith(b" ") and JOINED.encode() not in self._words[row][-2:]:
                 self._words[row], self._before[row], self._charged[row] = b"", self._after[row], 0
             self._words[row] += piece
-        words = [self._words[row].decode(errors="ignore") for row in rows]
+        words = [self._tokenizer.spell(self._words[row]) for row in rows]
         after, cost = self._stepper.extend(self._before[rows], words)
         log_probs = self._decoding.advance(tokens, rows)
         log_probs += self._weight * (cost - self._charged[rows])[:, None]

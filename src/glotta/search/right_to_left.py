@@ -13,7 +13,7 @@ from glotta.search.forced import total_log_probs
 from glotta.search.protocol import Decoding
 from glotta.text.tokenizers import END
 
-SHARE = 0.5  # of the mirror in an output's log-probability
+SHARE = 0.5  # of the right-to-left network in an output's log-probability
 
 
 def reversed_all(sequences: Sequence[Sequence[int]]) -> list[list[int]]:
@@ -22,23 +22,25 @@ def reversed_all(sequences: Sequence[Sequence[int]]) -> list[list[int]]:
 
 
 def both_ways(
-    mirror: Decoding, targets: Sequence[Sequence[int]], forward: Sequence[float]
+    backward: Decoding, targets: Sequence[Sequence[int]], forward: Sequence[float]
 ) -> list[float]:
-    """The `forward` log-probability of each target, mixed with the mirror's."""
-    backward = total_log_probs(mirror, reversed_all(targets))
-    return [a + SHARE * (b - a) for a, b in zip(forward, backward, strict=True)]
+    """The `forward` log-probability of each target, mixed with the other direction's."""
+    theirs = total_log_probs(backward, reversed_all(targets))
+    return [a + SHARE * (b - a) for a, b in zip(forward, theirs, strict=True)]
 
 
-def reranked(mirror: Decoding, found: list[list[Found]]) -> list[list[Found]]:
-    """Each text's hypotheses in the order that both directions give. `mirror` has just started."""
+def reranked(backward: Decoding, found: list[list[Found]]) -> list[list[Found]]:
+    """Each text's hypotheses as both directions rank them. `backward` has just started."""
     texts = np.repeat(np.arange(len(found)), [len(hypotheses) for hypotheses in found])
     if not len(texts):
         return found
-    mirror.select(texts, texts[:, None])
+    backward.select(texts, texts[:, None])
     every = [each for hypotheses in found for each in hypotheses]
     targets, forward = [[*each.tokens, END] for each in every], [each.log_prob for each in every]
     judged: list[list[Found]] = [[] for _ in found]
-    for text, each, log_prob in zip(texts, every, both_ways(mirror, targets, forward), strict=True):
+    for text, each, log_prob in zip(
+        texts, every, both_ways(backward, targets, forward), strict=True
+    ):
         judged[text].append(
             each._replace(log_prob=log_prob, score=log_prob / (len(each.tokens) + 1))
         )

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from glotta.search.protocol import Floats, Stepper
 from glotta.text.tokenizers import END
+from glotta.unicode import normalize
 
 JOINERS = "'’-"  # punctuation that can stand inside a word
 _SPARE_PATHS = 4
@@ -85,7 +86,7 @@ class WordSearch:
             context = stepper.feed(context[list(rows)], np.array(last))
         given = covered if typed.strip() else 1.0
         return [
-            (unicodedata.normalize("NFC", word.decode()).strip(), min(1.0, chance / given))
+            (normalize("NFC", word.decode()).strip(), min(1.0, chance / given))
             for word, chance in words.most_common(top)
             if chance > 0
         ]

@@ -3,7 +3,6 @@
 import io
 import math
 import re
-import unicodedata
 from abc import ABC, abstractmethod
 from array import array
 from collections import Counter
@@ -15,6 +14,7 @@ from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 
 from glotta.errors import DataError
 from glotta.text import marking
+from glotta.unicode import normalize
 
 END = 0  # ends a text, and is the start mark of the next
 UNKNOWN = 1
@@ -35,7 +35,7 @@ _SURROGATES = re.compile("[\ud800-\udfff]")
 def normalise(text: str) -> str:
     """The form in which networks see text: NFC, on one line, with single spaces."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _valid(text))
+        text = normalize("NFC", _valid(text))
     if "  " in text or (not text.isprintable() and _BREAKS.search(text)):
         text = " ".join(filter(None, _BREAKS.sub(" ", text).split(" ")))
     return text.strip()
@@ -279,7 +279,7 @@ class CharTokenizer(_ListTokenizer):
 
     @staticmethod
     def _split(text: str) -> Sequence[str]:
-        return unicodedata.normalize("NFD", text)
+        return normalize("NFD", text)
 
 
 TOKENIZERS: dict[str, type[Tokenizer]] = {

@@ -3,7 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial, wraps
 from importlib.util import find_spec
 from itertools import chain
@@ -52,7 +52,8 @@ def _taking(options: Callable[P, OptionsT]) -> Callable[[Callable[[OptionsT], R]
 @_taking(TranslatorOptions)
 def train_translator(options: TranslatorOptions) -> Translator:
     """Learn to translate, pronounce or rewrite, from pairs of texts."""
-    read = _reader(read_pairs, options)
+    base = TranslatorTask.load_base(options)
+    read = partial(_reader(read_pairs, options), languages=base and base.languages)
     valid = None
     if options.valid is not None or options.valid_source or options.valid_target:
         valid = read(options.valid, source=options.valid_source, target=options.valid_target)
@@ -60,7 +61,7 @@ def train_translator(options: TranslatorOptions) -> Translator:
         Dataset(read(data, source=options.source, target=options.target), weight)
         for data, weight in options.weighted_data()
     ]
-    return _train(TranslatorTask, options, parts, valid)
+    return _train(TranslatorTask, replace(options, start_from=base), parts, valid)
 
 
 @_taking(Seq2SeqOptions)

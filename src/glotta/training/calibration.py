@@ -13,7 +13,7 @@ _LEAST, _MOST = 0.75, 1.1
 @torch.no_grad()
 def calibrate(network: Network, batches: Iterable[Batch]) -> None:
     """Scale the last hidden vector to lower the loss on held-out batches, by one Newton step."""
-    slope = curvature = 0.0
+    gradient = curvature = 0.0
     for batch in batches:
         state, memory = network.start(batch)
         real = torch.from_numpy(batch.targets != PADDING)
@@ -22,8 +22,8 @@ def calibrate(network: Network, batches: Iterable[Batch]) -> None:
         weighted = (logits + network.output_bias).softmax(-1).mul_(logits)
         mean = weighted.sum(-1)
         chosen = logits.gather(1, torch.from_numpy(batch.targets)[real][:, None])
-        slope += float(mean.sum() - chosen.sum())
+        gradient += float(mean.sum() - chosen.sum())
         curvature += float(weighted.mul_(logits).sum() - mean.dot(mean))
-    scale = min(max(1 - slope / max(curvature, 1e-6), _LEAST), _MOST)
+    scale = min(max(1 - gradient / max(curvature, 1e-6), _LEAST), _MOST)
     for parameter in network.projection.parameters():
         parameter.mul_(scale)

@@ -25,6 +25,8 @@ def read(path: Path, kind: str, fingerprint: str) -> ModelFile:
     saved = ModelFile.read(path)
     if saved.kind != _KIND or saved.settings.get("kind") != kind:
         raise ModelError(f"{path} is not the checkpoint of a {kind}.")
+    if "state" not in saved.settings:
+        raise ModelError(f"{path} is from another release. Train its model further with --from.")
     if saved.settings["data"] != fingerprint:
         raise DataError(
             f"The data has changed since {path} was written. Resume with the earlier data, "
@@ -33,25 +35,27 @@ def read(path: Path, kind: str, fingerprint: str) -> ModelFile:
     return saved
 
 
-def write(path: Path, loop: Loop) -> None:
+def write(output: StrPath | None, loop: Loop) -> None:
     """Random choices need no saving: they follow from the seed and the step."""
-    optimizer = loop.learner.optimizer
+    if output is None:
+        return
+    optimizer = loop.trainer.optimizer
     tensors = {"weights": optimizer.weights, "moments": optimizer.moments, "best": loop.best}
-    if loop.learner.state is not None:
-        tensors["state"] = loop.learner.state
+    if loop.trainer.carried is not None:
+        tensors["carried"] = loop.trainer.carried
     arrays = {name: tensor.float().cpu().numpy() for name, tensor in tensors.items()}
-    position = replace(loop.position, earlier_seconds=loop.schedule.seconds())
-    settings = loop.plan.settings() | {"position": asdict(position)}
-    ModelFile(_KIND, settings, loop.plan.arrays() | arrays).write(path)
+    state = replace(loop.state, earlier_seconds=loop.schedule.seconds())
+    settings = loop.plan.settings() | {"state": asdict(state)}
+    ModelFile(_KIND, settings, loop.plan.arrays() | arrays).write(checkpoint_path(output))
 
 
 def restore(loop: Loop, saved: ModelFile) -> None:
     def tensor(name: str) -> torch.Tensor:
         return torch.tensor(saved.arrays[name], device=loop.best.device)
 
-    loop.learner.optimizer.load(tensor("weights"), tensor("moments"))
+    loop.trainer.optimizer.load(tensor("weights"), tensor("moments"))
     loop.best = tensor("best")
-    loop.learner.state = tensor("state") if "state" in saved.arrays else None
+    loop.trainer.carried = tensor("carried") if "carried" in saved.arrays else None
 
 
 @contextmanager

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
 import torch
-from torch import Tensor, distributed, nn
+from torch import Tensor, distributed
 
-from glotta.errors import GlottaError
+from glotta.errors import GlottaError, OptionError
 
 T = TypeVar("T")
-Forward = Callable[[], tuple[list[Tensor], list[Tensor]]]  # gives outputs, and their slopes
 
 
 @dataclass(frozen=True)
@@ -49,42 +48,6 @@ class Cluster:
         distributed.all_reduce(tensor, distributed.ReduceOp.MAX)
         return tensor.tolist()
 
-    def differentiator(
-        self, network: nn.Module, parameters: list[nn.Parameter]
-    ) -> Callable[[Forward], Tensor]:
-        """A function from a forward pass to the gradient.
-
-        The gradient is flat, and summed over the processes.
-        """
-        if self.size == 1:
-
-            def alone(forward: Forward) -> Tensor:
-                outputs, slope = forward()
-                parts = torch.autograd.grad(outputs, parameters, slope, materialize_grads=True)
-                return torch.cat([part.flatten() for part in parts])
-
-            return alone
-        parallel = nn.parallel.DistributedDataParallel(_Caller(network))
-
-        def together(forward: Forward) -> Tensor:
-            parallel.zero_grad()
-            outputs, slope = parallel(forward)
-            torch.autograd.backward(outputs, slope)
-            return torch.cat([cast(Tensor, p.grad).flatten() for p in parameters]) * self.size
-
-        return together
-
-
-class _Caller(nn.Module):
-    """Shows DistributedDataParallel a network's weights, and a forward pass that uses them."""
-
-    def __init__(self, network: nn.Module) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, forward: Callable[[], T]) -> T:
-        return forward()
-
 
 @contextmanager
 def joined(device: str) -> Iterator[Cluster]:
@@ -93,6 +56,8 @@ def joined(device: str) -> Iterator[Cluster]:
         yield Cluster()
         return
     if device == "cuda":
+        if (gpus := torch.cuda.device_count()) < int(os.environ["LOCAL_WORLD_SIZE"]):
+            raise OptionError(f"Each process needs a GPU of its own. Use --nproc-per-node {gpus}.")
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]))
     ours = not distributed.is_initialized()
     if ours:

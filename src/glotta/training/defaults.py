@@ -13,7 +13,7 @@ from glotta.models.codec import Codec
 from glotta.training.budget import Budget
 from glotta.training.data.corpus import Corpus
 from glotta.training.options import TrainingOptions
-from glotta.training.recipe import Rates, Recipe
+from glotta.training.recipe import DropoutRates, Recipe
 
 if TYPE_CHECKING:  # it imports torch, which waits until the data has been read
     from glotta.training.hardware import Hardware
@@ -34,7 +34,7 @@ class _Family:
     learning_rate: float = 0.007  # up to width 128
     most_decay: float = 0.3
     most_forgettings: float = 40  # in a run: the times that decay alone divides a weight by e
-    committees: bool = False
+    ensembles: bool = False
 
 
 _LARGE = [(256, 3, 2), (320, 4, 2), (384, 4, 2), (512, 4, 2), (768, 4, 3)]
@@ -52,7 +52,7 @@ _SYMBOLS = replace(
     learning_rate=0.014,
     most_decay=0.15,
     most_forgettings=6,
-    committees=True,
+    ensembles=True,
 )
 _RUNNING_TEXT = _Family(
     [(width, 0, 1) for width in (64, 128, 192, 256, 320)]
@@ -63,12 +63,12 @@ _RUNNING_TEXT = _Family(
     most_dropout=0.45,
 )
 
-_GUIDANCE = 0.15
+_GUIDED_ATTENTION = 0.15
 _OPEN_ENDED_EPOCHS = 15
 _MOST_EPOCHS = 300
 _LEAST_TOKENS = 100_000  # that a run without a budget is expected to read
 _MOST_WEIGHTS_A_TOKEN = 10
-_MEMBER_EPOCHS = {2: 6, 4: 28}  # that each must get, for a committee of this size
+_MEMBER_EPOCHS = {2: 6, 4: 28}  # that each must get, for an ensemble of this size
 _PATIENT_EPOCHS, _PATIENT_TOKENS = 25, 2_000_000
 _MEMBER_WEIGHTS = 2000  # times the root of the count of tokens
 _NOMINAL_BATCH = 1500
@@ -83,6 +83,7 @@ class RecipeInputs:
     codec: Codec
     train: Corpus
     valid: Corpus
+    validated: bool  # on other data than the training data
     budget: Budget
     hardware: "Hardware"
     processes: int
@@ -95,12 +96,12 @@ class RecipeInputs:
 
     @property
     def tiny(self) -> bool:
-        return self.valid is self.train
+        return not self.validated
 
     def tokens_read(self, shape: Architecture) -> float:
         """About how many target tokens a network of this shape gets through."""
         budget, flops = self.budget, self.hardware.flops * self.processes
-        cost = _layer_weights(shape) + shape.width * min(shape.target_vocabulary, 1000)
+        cost = layer_weights(shape) + shape.width * min(shape.target_vocabulary, 1000)
         cost += shape.width * (shape.target_vocabulary + shape.source_vocabulary) // _TABLE_DISCOUNT
         limits = [
             (budget.seconds or math.inf) * flops / (6 * shape.members * (cost + _TOKEN_OVERHEAD)),
@@ -128,12 +129,14 @@ def translator_recipe(inputs: RecipeInputs) -> Recipe:
     if not inputs.base:
         shape = replace(shape, copies=inputs.codec.shared and shape.attention)
     smoothing = 0.0 if inputs.tiny else 0.1
-    guidance = _GUIDANCE if symbols and not inputs.codec.reverse_source else 0.0
+    guided_attention = _GUIDED_ATTENTION if symbols and not inputs.codec.reverse_source else 0.0
     if symbols and not (inputs.tiny or inputs.base):
         # A few hundred short words cannot show a slow gain, so their verdict waits.
         least = min(_PATIENT_EPOCHS, _PATIENT_TOKENS / inputs.tokens)
         recipe = replace(recipe, least_epochs=least)
-    return replace(recipe, architecture=shape, label_smoothing=smoothing, guidance=guidance)
+    return replace(
+        recipe, architecture=shape, label_smoothing=smoothing, guided_attention=guided_attention
+    )
 
 
 def chatbot_recipe(inputs: RecipeInputs) -> Recipe:
@@ -142,7 +145,7 @@ def chatbot_recipe(inputs: RecipeInputs) -> Recipe:
 
 def language_model_recipe(inputs: RecipeInputs) -> Recipe:
     recipe = _recipe(inputs, _RUNNING_TEXT)
-    return replace(recipe, dropout=Rates(recipe.dropout.units, recipe.dropout.units))
+    return replace(recipe, dropout=DropoutRates(recipe.dropout.units, recipe.dropout.units))
 
 
 def _shape(inputs: RecipeInputs, family: _Family) -> Architecture:
@@ -164,27 +167,27 @@ def _shape(inputs: RecipeInputs, family: _Family) -> Architecture:
 
     def filled(size: tuple[int, int, int]) -> bool:
         shape = replace(sized(*size), attention=size[1] > 0)
-        weights = _layer_weights(shape)
+        weights = layer_weights(shape)
         enough_time = inputs.tokens_read(shape) >= family.reads_a_weight * weights
         return enough_time and weights <= most_weights
 
     most_weights: float = _MOST_WEIGHTS_A_TOKEN * inputs.tokens
-    if family.committees:  # each stays small, so that the time suffices for several
+    if family.ensembles:  # each stays small, so that the time suffices for several
         most_weights = min(most_weights, _MEMBER_WEIGHTS * math.sqrt(inputs.tokens))
     shape = sized(*next(filter(filled, reversed(family.sizes)), family.sizes[0]))
-    return _committee(inputs, shape) if family.committees and not inputs.tiny else shape
+    return _ensemble(inputs, shape) if family.ensembles and not inputs.tiny else shape
 
 
-def _committee(inputs: RecipeInputs, shape: Architecture) -> Architecture:
-    """A network and its mirror, or two of each where a time is given that they can fill."""
+def _ensemble(inputs: RecipeInputs, shape: Architecture) -> Architecture:
+    """A network for each direction, or two of each where a time is given that they can fill."""
     for members in (4, 2) if inputs.budget.seconds else (2,):
-        committee = replace(shape, members=members, mirrored=members // 2)
-        if inputs.tokens_read(committee) >= _MEMBER_EPOCHS[members] * inputs.tokens:
-            return committee
+        ensemble = replace(shape, members=members, mirrored=members // 2)
+        if inputs.tokens_read(ensemble) >= _MEMBER_EPOCHS[members] * inputs.tokens:
+            return ensemble
     return shape
 
 
-def _layer_weights(shape: Architecture) -> int:
+def layer_weights(shape: Architecture) -> int:
     width = shape.width
     decoder = (8 + 4 * shape.attention) * width + 2 * shape.feed_forward
     encoder = 6 * width + 2 * shape.encoder_feed_forward
@@ -200,7 +203,7 @@ def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
     batch = 64 * round(_within(tokens / 16, 256, batch) / 64)
     steps, epochs = read / min(batch, tokens), read / tokens
     # A network memorises more with each epoch, and with more weights for each token.
-    memorising = math.log(epochs / 1.5) * (2 * _layer_weights(shape) / tokens) ** 0.15
+    memorising = math.log(epochs / 1.5) * (2 * layer_weights(shape) / tokens) ** 0.15
     most_dropout = 0.1 if inputs.tiny else family.most_dropout
     dropout = _within(family.dropout_growth * memorising, 0.0, most_dropout)
     rate = options.learning_rate or family.learning_rate * (128 / max(128, shape.width)) ** 0.5
@@ -218,7 +221,7 @@ def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
         batch,
         rate,
         weight_decay=0.0 if inputs.tiny else min(family.most_decay, decay),
-        dropout=Rates(dropout if options.dropout is None else options.dropout),
+        dropout=DropoutRates(dropout if options.dropout is None else options.dropout),
         warm_up_steps=10 if inputs.tiny else 40,
         sampled_tokens=sampled
         if shape.target_vocabulary > 5 * sampled and hardware.device == "cpu"
@@ -245,7 +248,11 @@ def _paper_recipe(inputs: RecipeInputs) -> Recipe:
         round(128 * inputs.tokens / pairs),
         options.learning_rate or 0.7,
         optimizer="sgd",
-        dropout=Rates(options.dropout or 0.0),
+        schedule="halving",
+        loss_per="sequence",
+        clip_norm=5.0,
+        default_epochs=7.5,
+        dropout=DropoutRates(options.dropout or 0.0),
         validate_every=round(_within(pairs / 256, 25, 5000)),
     )
 

@@ -25,7 +25,7 @@ def guide(attention: Sequence[Tensor], batch: Batch, rows: slice, strength: floa
     distance = (source[:, None] - target[..., None]).astype(np.float32) ** 2
     penalty = (1 - np.exp(-distance / _SPREAD)) * real[..., None]
     heads = np.float32(strength) * (np.arange(HEADS) < HEADS // 2)
-    slope = torch.from_numpy(penalty[:, None] * heads[:, None, None])
-    slope = slope.to(attention[0].device, non_blocking=True)
+    added = torch.from_numpy(penalty[:, None] * heads[:, None, None])
+    added = added.to(attention[0].device, non_blocking=True)
     for weights in attention:
-        weights.register_hook(lambda gradient: gradient + slope.to(gradient.dtype))
+        weights.register_hook(lambda gradient: gradient + added.to(gradient.dtype))

@@ -1,8 +1,6 @@
 """Where training runs: the device, its fastest number type, and the worker threads."""
 
-import ctypes
 import os
-import platform
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -18,9 +16,7 @@ from glotta.threads import thread_count
 T = TypeVar("T")
 R = TypeVar("R")
 
-_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _BFLOAT16_CUDNN = 91300  # 9.13: the first whose cells torch runs in bfloat16
-_TRIM_THRESHOLD, _MMAP_MAX = -1, -4  # glibc's mallopt parameters
 
 
 @dataclass(frozen=True)
@@ -91,31 +87,27 @@ class Workers:
 
 @contextmanager
 def workers_for(hardware: Hardware, most: int, many_shapes: bool) -> Iterator[Workers]:
-    """Workers, with torch's thread count set to suit them until the block ends."""
-    if _GLIBC:
-        # Keep freed memory: fresh pages for every large result halve a product's speed.
-        _GLIBC.mallopt(_MMAP_MAX, 0)
-        _GLIBC.mallopt(_TRIM_THRESHOLD, 2**30)
+    """Workers, with torch's settings to suit them until the block ends."""
     # oneDNN keeps a kernel, and torch some buffers, for each shape. That is a sixth faster on short
     # texts. Long ones have too many shapes to gain, and what is kept would pin gigabytes of heap.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "128" if many_shapes else "1024")
-    os.environ.setdefault("LRU_CACHE_CAPACITY", "8" if many_shapes else "32")
-    # cuDNN gathers a layer's weights for each call, which costs little, and warns that it does.
-    warnings.filterwarnings("ignore", "RNN module weights are not part of single contiguous")
+    caches = {
+        "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128" if many_shapes else "1024",
+        "LRU_CACHE_CAPACITY": "8" if many_shapes else "32",
+    }
+    added = {name: size for name, size in caches.items() if name not in os.environ}
+    os.environ.update(added)
     count = max(1, min(hardware.threads, most))
     earlier = torch.get_num_threads()
     torch.set_num_threads(hardware.threads // count)
     try:
-        with ThreadPoolExecutor(max(1, count - 1)) as pool:
+        with ThreadPoolExecutor(max(1, count - 1)) as pool, warnings.catch_warnings():
+            # cuDNN gathers a layer's weights for each call, which costs little, and warns of it.
+            warnings.filterwarnings("ignore", "RNN module weights are not part of single")
             yield Workers(count, pool)
     finally:
         torch.set_num_threads(earlier)
-
-
-def release_free_memory() -> None:
-    """Give back the holes that tensors of ever-changing shape leave in glibc's heap."""
-    if _GLIBC:
-        _GLIBC.malloc_trim(0)
+        for name in added:
+            del os.environ[name]
 
 
 def shares(count: int, parts: int) -> list[slice]:

@@ -63,8 +63,8 @@ class TrainingOptions:
 
     def __post_init__(self) -> None:
         if self.tokenizer not in (None, *self._tokenizers()):
-            names = ", ".join(self._tokenizers())
-            raise OptionError(f"tokenizer must be one of {names}, not {self.tokenizer!r}.")
+            names = " or ".join(", ".join(self._tokenizers()).rsplit(", ", 1))
+            raise OptionError(f"tokenizer must be {names}, not {self.tokenizer!r}.")
         if self.resume and self.output is None:
             raise OptionError("To resume, give the output path of the interrupted run.")
         if self.fresh_weights and self.start_from is None:
@@ -118,7 +118,7 @@ class TranslatorOptions(Seq2SeqOptions):
             raise OptionError("Give two languages, the source's and the target's, such as en,fr.")
 
     def _tokenizers(self) -> tuple[str, ...]:
-        return *super()._tokenizers(), "marked"
+        return "marked", *super()._tokenizers()
 
     @property
     def language_pair(self) -> list[str]:

@@ -2,7 +2,6 @@
 
 import codecs
 import math
-import unicodedata
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import chain
@@ -20,6 +19,7 @@ from glotta.search.protocol import Floats
 from glotta.search.sampling import draw
 from glotta.search.words import WordSearch
 from glotta.text.tokenizers import END, normalise
+from glotta.unicode import normalize
 
 TOP = 3
 TEMPERATURE = 1.0
@@ -87,7 +87,7 @@ class LanguageModel(NeuralModel):
             return []
         spelling = normalise(typed)
         if self.tokenizer.kind == "char":
-            spelling = " " * (not at_line_start(finished)) + unicodedata.normalize("NFD", spelling)
+            spelling = " " * (not at_line_start(finished)) + normalize("NFD", spelling)
         else:
             spelling = " " + spelling
         context = self._contexts.after(finished)
@@ -196,7 +196,7 @@ class LanguageModel(NeuralModel):
             text = decoder.decode(pieces[token])
             text, spaced = (text.lstrip() if spaced else text), False
             # The last character waits, because the next may be an accent that belongs to it.
-            text = unicodedata.normalize("NFC", held + text)
+            text = normalize("NFC", held + text)
             held = text[-1:]
             yield text[:-1]
         yield held

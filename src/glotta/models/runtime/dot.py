@@ -24,12 +24,16 @@ def _dot(_typing: Any, first: Any, second: Any) -> Any:
         total, count = cgutils.alloca_once_value(builder, sums(None)), arrays[0].nitems
 
         def block(array: Any, bits: int, index: Any) -> Any:
-            blocks = builder.bitcast(array.data, ir.VectorType(ir.IntType(bits), BLOCK).as_pointer())
+            blocks = builder.bitcast(
+                array.data, ir.VectorType(ir.IntType(bits), BLOCK).as_pointer()
+            )
             items = builder.load(builder.gep(blocks, [index]), align=1)
             return builder.sext(items, ir.VectorType(i32, BLOCK))
 
         with cgutils.for_range(builder, builder.udiv(count, count.type(BLOCK))) as loop:
-            products = builder.mul(block(arrays[0], 16, loop.index), block(arrays[1], 8, loop.index))
+            products = builder.mul(
+                block(arrays[0], 16, loop.index), block(arrays[1], 8, loop.index)
+            )
             even, odd = (
                 builder.shuffle_vector(products, products, sums([*range(start, BLOCK, 2)]))
                 for start in (0, 1)
@@ -43,5 +47,5 @@ def _dot(_typing: Any, first: Any, second: Any) -> Any:
 
 
 # In a kernel, `dot(a, b)` takes contiguous int16 and int8 whose length is a multiple of BLOCK.
-# LLVM gives a plain loop half of each register, and a shortlist's logits take RATIO as long (Zen 3).
+# A plain loop gets half of each register, and its logits take 1.5 times as long (Zen 3).
 dot = cast(Callable[[Array, Array], int], intrinsic(_dot))

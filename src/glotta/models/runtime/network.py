@@ -52,10 +52,15 @@ class OnnxNetwork:
     """Three graphs of a model file: `encode` (if it has an encoder), `step` and `predict`."""
 
     def __init__(
-        self, file: ModelFile, graphs: dict[str, Graph], source_size: int, target_size: int
+        self,
+        file: ModelFile,
+        graphs: dict[str, Graph],
+        width: int,
+        source_size: int,
+        target_size: int,
     ) -> None:
         self.state_parts = sum(name.startswith("state") for name in graphs["step"]["inputs"])
-        self.width = file.settings["architecture"]["width"]
+        self.width = width
         if self.width * self.state_parts > _MAX_STATE:
             raise ModelError("its state is impossibly large")
         try:

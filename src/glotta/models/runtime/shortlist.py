@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glotta.errors import ModelError
-from glotta.kernels import Array, int16, int32, kernel
+from glotta.kernels import Array, int16, kernel
 from glotta.models.file import ModelFile
 from glotta.models.runtime.dot import BLOCK, dot
 from glotta.models.runtime.graph import MASKED, Graph

@@ -55,13 +55,15 @@ class Ensemble(Translator):
             return decoding
         # The language model joins one direction, so it makes up for the other's share.
         weight = self.lm_weight / (1 - SHARE * self._reads_both_ways())
-        return Fusion(decoding, len(sources), self.codec.target.pieces, self.lm.stepper, weight)
+        return Fusion(decoding, len(sources), self.codec.target, self.lm.stepper, weight)
 
     def _start_right_to_left(self, sources: Sequence[Sequence[int]]) -> Decoding | None:
-        mirrors = [
-            mirror for member in self.members if (mirror := member._start_right_to_left(sources))
+        backwards = [
+            backward
+            for member in self.members
+            if (backward := member._start_right_to_left(sources))
         ]
-        return _average(mirrors) if mirrors else None
+        return _average(backwards) if backwards else None
 
     def _reads_both_ways(self) -> bool:
         return any(member._reads_both_ways() for member in self.members)

@@ -11,19 +11,24 @@ from glotta.unicode import normalize
 _BASE = re.compile(r"(.+ )(?:LETTER|LIGATURE) (?:DOTLESS )?([A-Z]{1,2})(?: WITH .+)?")
 
 
+def _script(letter: str) -> str:
+    return unicodedata.name(normalize("NFKD", letter)[0], "").partition(" ")[0]
+
+
 class Letters:
-    """Reads a letter as the nearest known ones. A model that writes its input's letters, as an
-    inflector does, gets the real ones back."""
+    """Reads a letter as the nearest known ones. An inflector's output gets the real ones back."""
 
     def __init__(self, codec: Codec) -> None:
         self._fold, self._unknown = codec.fold, codec.source.unknown
         own = [piece for piece in codec.source.pieces if piece.decode().isalpha()]
+        self._scripts = {_script(piece.decode()[0]) for piece in own}
         written = set(codec.target.pieces) if codec.target.kind == "char" else set()
         self._copies = sum(piece in written for piece in own) > len(own) / 2
 
     def can_read(self, word: str) -> bool:
-        letters = "".join(filter(str.isalpha, self.known(word)))
-        return 2 * len(self._unknown(letters)) <= len(letters)
+        """Whether at least half of its letters are of a script that the model knows."""
+        known = [_script(letter) in self._scripts for letter in word if letter.isalpha()]
+        return 2 * sum(known) >= len(known)
 
     def known(self, word: str) -> str:
         word = self._fold(word)

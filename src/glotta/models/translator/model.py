@@ -1,7 +1,7 @@
 """A model that turns one sequence into another: a translation, a pronunciation, an inflection."""
 
 from collections.abc import Iterable, Sequence
-from typing import BinaryIO, NamedTuple, cast, overload
+from typing import Any, BinaryIO, NamedTuple, cast, overload
 
 import numpy as np
 
@@ -27,7 +27,7 @@ from glotta.models.seq2seq import (
 )
 from glotta.models.translator.files import in_format, pipeline_of
 from glotta.models.translator.letters import Letters
-from glotta.models.translator.lexicon import read_lexicon
+from glotta.models.translator.lines import read_lines_array
 from glotta.models.translator.profile import read_profile
 from glotta.search.protocol import Decoding, Floats, Hypothesis
 from glotta.text.tokenizers import END, UNKNOWN, visible
@@ -61,7 +61,9 @@ class Translator(Seq2Seq):
         self.languages = (str(languages[0]), str(languages[1])) if languages else None
         self._profile = read_profile(file, self.codec) if self.codec.of_sentences else None
         self._letters = Letters(self.codec) if self.codec.source.kind == "char" else None
-        self.lexicon = read_lexicon(file)
+        taught = read_lines_array(file, "lexicon")  # sources and targets by turns
+        self.lexicon = dict(zip(taught[::2], taught[1::2], strict=True))
+        self.replay_sources = read_lines_array(file, "replay")
         self.shortlist = Shortlist.read(file, len(self.codec.source))
         self._output = (
             ShortlistLayer(self.shortlist, file, self.allowed) if self.shortlist else None
@@ -199,7 +201,7 @@ class Translator(Seq2Seq):
 
     def attention(self, source: str, target: str) -> Attention:
         """Where in the source the last layer looks for each token of the target."""
-        if not self.file.settings["architecture"]["attention"]:
+        if not self.architecture.attention:
             raise ModelError("This translator has one fixed vector, and no attention.")
         pair = *_visible_all(source), *normalise_all(target)
         source, target, slotted = mask_pair(pair[0], pair[1], self.codec.verbatim)
@@ -238,6 +240,9 @@ class Translator(Seq2Seq):
             return np.concatenate(self.network.start([sources[i] for i in batch]).state, 2)[:, 0]
 
         return np.array(self._in_batches([*map(len, sources)], BATCH_SIZE, encode), np.float32)
+
+    def _describe(self) -> dict[str, Any]:
+        return super()._describe() | {"lexicon_entries": len(self.lexicon)}
 
     def terms(self, glossary: Glossary | Pairs | None, memory: Memory | Pairs | None) -> Terms:
         """A glossary and a memory, read once for this translator's languages."""
@@ -319,7 +324,7 @@ class Translator(Seq2Seq):
 
     def _alignment(self, source: str, target: str) -> Alignment:
         fits = max(len(source.encode()), len(target.encode())) < MAX_TOKENS
-        if fits and self.file.settings["architecture"]["attention"]:
+        if fits and self.architecture.attention:
             return Alignment.of_tokens(*self._attention(source, target))
         return Alignment.in_order(source, target)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from glotta.data.records import Records, batched
@@ -14,6 +15,8 @@ from glotta.training.data.statistics import Record, key_of
 from glotta.training.tasks.base import Examples, Task
 
 _CHUNK = 2000
+_REPLAY_SHARE = 0.7  # of the new data's tokens in an epoch
+_LEAST_REPLAY_TOKENS, _MOST_REPLAYS = 400, 2  # in an epoch
 _LEAST_FOR_PROCESSES = 20_000  # records
 _MOST_PROCESSES = 12  # the reader cannot feed more
 
@@ -50,6 +53,10 @@ class _CorpusWriter:
             self.kept += len(targets)
             self.too_long += len(examples[1]) - len(targets)
 
+    @property
+    def tokens(self) -> int:
+        return int(self._targets.counts.sum())
+
     def end_part(self, weight: float) -> None:
         if self._count:
             self._parts.append((self._count, weight))
@@ -64,13 +71,10 @@ class _CorpusWriter:
 @dataclass(frozen=True)
 class PreparedData:
     train: Corpus
-    valid: Corpus  # the training corpus itself where there is too little to hold any out
+    valid: Corpus
+    validated: bool  # False: there is too little to hold any out, and `valid` is training data
     examples: int  # in the training corpus, not counting those that were made up
     notes: list[str]
-
-    @property
-    def validated(self) -> bool:
-        return self.valid is not self.train
 
 
 def prepare(
@@ -106,16 +110,23 @@ def prepare(
     training.end_part(sum(p.weight * p.records.report.count for p in parts) / task.statistics.count)
     for chunk in batched(given or (), _CHUNK):
         validation.add(task.examples(codec, chunk))
-    train, valid = training.finish(), validation.finish()
-
     notes = []
     if too_long := training.too_long + validation.too_long:
         notes.append(f"Skipped {too_long:,} with more than {task.longest} tokens on a side.")
     if not training.kept:
         raise DataError(" ".join([*notes, "Nothing is left to train on. Give shorter texts."]))
-    if not len(valid.targets):
+    if validated := validation.kept > 0:
+        how = "held out" if given is None else "given"
+        notes.append(f"Training on {training.kept:,}; validating on {validation.kept:,} {how}.")
+    else:
         notes.append("Too little data to hold any out: training goes on until it is learnt.")
-        return PreparedData(train, train, training.kept, notes)
-    how = "held out" if given is None else "given"
-    notes.append(f"Training on {training.kept:,}; validating on {len(valid.targets):,} {how}.")
-    return PreparedData(train, valid, training.kept, notes)
+        for chunk in batched(chain(*parts), _CHUNK):
+            validation.add(task.examples(codec, chunk))
+
+    if replayed := task.replayed():
+        notes.append(f"Rehearsing {len(replayed):,} of the base model's own answers.")
+        own_tokens = training.tokens
+        training.add(task.examples(codec, replayed), made_up=True)
+        wanted = max(_REPLAY_SHARE * own_tokens, _LEAST_REPLAY_TOKENS)
+        training.end_part(min(wanted / (training.tokens - own_tokens + 1), _MOST_REPLAYS))
+    return PreparedData(training.finish(), validation.finish(), validated, training.kept, notes)

@@ -23,7 +23,6 @@ from glotta.training.recipe import Recipe
 
 _BETAS = 0.9, 0.98
 _MOMENTUM = 0.9
-_CLIP = {"muon": 1.0, "sgd": 5.0}
 
 
 @dataclass(frozen=True)
@@ -91,9 +90,7 @@ class Optimizer:
         """
         squares = self._workers.map(partial(self._gather, gradients), self._shares)
         norm = torch.stack(squares).sum().sqrt()
-        clipping = (
-            (norm / _CLIP[self._recipe.optimizer]).clamp_min(divisor).nan_to_num(math.inf, math.inf)
-        )
+        clipping = (norm / self._recipe.clip_norm).clamp_min(divisor).nan_to_num(math.inf, math.inf)
         self._workers.map(partial(self._work, clipping, rate, step), self._shares)
         return norm.isfinite()
 

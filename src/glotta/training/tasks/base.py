@@ -1,7 +1,7 @@
 """What the one training loop needs to know about a kind of model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -38,6 +38,11 @@ class Task(ABC, Generic[OptionsT, ModelT]):
     @classmethod
     def load_base(cls, options: OptionsT) -> ModelT | None:
         return None if options.start_from is None else load_as(options.start_from, cls.model)
+
+    @property
+    def start(self) -> ModelT | None:
+        """The model whose weights the run starts from."""
+        return None if self.options.fresh_weights else self.base
 
     @abstractmethod
     def sides(self, records: Sequence[Record]) -> tuple[list[str], list[str]]:
@@ -76,7 +81,11 @@ class Task(ABC, Generic[OptionsT, ModelT]):
         """Examples that are made from a sample of the training records as a whole."""
         yield from ()
 
-    def extras(self, codec: Codec, train: Corpus) -> Extras:
+    def replayed(self) -> list[Record]:
+        """Records that stand in for the data that the base model learnt from."""
+        return []
+
+    def extras(self, codec: Codec, data: Iterable[Iterable[Record]], train: Corpus) -> Extras:
         """What the model's file holds beside its network."""
         return {}, {}
 

@@ -1,6 +1,6 @@
 """Training a chatbot: each turn of a conversation, given the turns before it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from glotta.models.chatbot.model import CONTEXT_TURNS, Chatbot, encode_contexts
 from glotta.models.codec import Codec
@@ -42,7 +42,7 @@ class ChatbotTask(Task[Seq2SeqOptions, Chatbot]):
     def recipe(self, inputs: defaults.RecipeInputs) -> Recipe:
         return defaults.chatbot_recipe(inputs)
 
-    def extras(self, codec: Codec, train: Corpus) -> Extras:
+    def extras(self, codec: Codec, data: Iterable[Iterable[Record]], train: Corpus) -> Extras:
         return {"converses": self._converses(), "questions": self._few_questions()}, {}
 
     def _converses(self) -> bool:

@@ -1,23 +1,28 @@
 """Training a translator: pairs of sentences, or of words and symbols."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TypeVar
+from itertools import chain
+from typing import Any, TypeVar
 
 from glotta.data.records import batched
+from glotta.documents.memory import key_of_source
 from glotta.documents.profile import DocumentProfile
 from glotta.documents.protect import kept_kinds, mask_pair
 from glotta.models.classifier.main_language import main_language
 from glotta.models.codec import Case, Codec
+from glotta.models.translator.lines import lines_array
 from glotta.models.translator.model import Translator
 from glotta.models.translator.profile import read_profile
 from glotta.text.tokenizer_choice import choose_tokenizers
-from glotta.text.tokenizers import TOKENIZERS, SubwordTokenizer, normalise, straight_quotes, visible
+from glotta.text.tokenizers import TOKENIZERS, normalise, straight_quotes, visible
 from glotta.training import defaults
 from glotta.training.data.copying import choose_patterns, copying_pairs
 from glotta.training.data.corpus import Corpus
 from glotta.training.data.hints import hinted_pairs
+from glotta.training.data.lexicon import is_lexicon, lexicon_entries
+from glotta.training.data.replay import MOST_SOURCES, made_up_sources, off_topic
 from glotta.training.data.shortlist import SIZES, learn_shortlist
 from glotta.training.data.statistics import Record
 from glotta.training.options import TranslatorOptions
@@ -29,6 +34,7 @@ T = TypeVar("T")
 _ANY_NUMBER = 1_000_000
 _LEAST_TO_IDENTIFY = 20  # pairs, to overrule the languages of a model that is trained further
 _LEAST_FOR_HINTS = 100_000  # pairs
+_LEAST_REPLAYED = 1500  # pairs
 _LOOKED_AT = 10_000  # pairs
 
 
@@ -50,15 +56,13 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
         sources = [*map(straight_quotes, sources)]
         paper = options.preset == "sutskever"
         reverse = paper if options.reverse_source is None else options.reverse_source
-        given = options.tokenizer or ("word" if paper else None)
-        kinds = [given, given] if given else [*choose_tokenizers(sources, targets)]
+        kinds, sentences = self._tokenizer_kinds, self._of_sentences
         words = defaults.PAPER_VOCABULARIES if paper else (defaults.WORDS, defaults.WORDS)
         sizes = [
             options.vocabulary
             or {"word": cap, "char": _ANY_NUMBER}.get(kind, self.subword_count(targets))
             for kind, cap in zip(kinds, words, strict=True)
         ]
-        sentences = all(issubclass(TOKENIZERS[kind], SubwordTokenizer) for kind in kinds)
         protected = self._protected_kinds() if sentences else ()
         if sentences and not paper:
             texts = [text for pair in _masked(sources, targets, protected) for text in pair]
@@ -74,6 +78,17 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
             return codec
         kinds = self._protected_kinds()
         return replace(codec, verbatim=tuple(k for k in kinds if k in (codec.verbatim or kinds)))
+
+    @property
+    def _of_sentences(self) -> bool:
+        if self.base:
+            return self.base.codec.of_sentences
+        return all(TOKENIZERS[kind].subwords for kind in self._tokenizer_kinds)
+
+    @cached_property
+    def _tokenizer_kinds(self) -> tuple[str, str]:
+        given = self.options.tokenizer or ("word" if self.options.preset else None)
+        return (given, given) if given else choose_tokenizers(*self._sample)
 
     def _protected_kinds(self) -> tuple[str, ...]:
         """The kinds of spans that go around the network."""
@@ -100,24 +115,56 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
     def recipe(self, inputs: defaults.RecipeInputs) -> Recipe:
         return defaults.translator_recipe(inputs)
 
-    def extras(self, codec: Codec, train: Corpus) -> Extras:
-        base, (sources, targets) = self.base, self._sample
-        earlier = list(base.languages) if base and base.languages else None
-        languages = self.options.language_pair or None
+    @cached_property
+    def _languages(self) -> tuple[str, ...] | None:
+        """Those that the user gives, or that the data shows, or else the base model's."""
+        earlier = self.base.languages if self.base else None
+        if self.options.languages or not self._of_sentences:
+            return tuple(self.options.language_pair) or earlier
+        if earlier and is_lexicon(self.statistics.sample):  # short entries say little of it
+            return earlier
+        enough = earlier is None or self.statistics.count >= _LEAST_TO_IDENTIFY
+        found = tuple(filter(None, map(main_language, self._sample if enough else ())))
+        return found if len(found) == 2 else earlier
+
+    @property
+    def _adapted(self) -> Translator | None:
+        """The base model, if it keeps its job. One that learns other languages forgets its own."""
+        start = self.start
+        return start if start and start.languages in (None, self._languages) else None
+
+    def replayed(self) -> list[Record]:
+        base = self._adapted
+        if base is None or base.file.record.get("data") == self.statistics.fingerprint:
+            return []
+        old = [*base.replay_sources, *_spread([*base.lexicon], MOST_SOURCES)]
+        count = max(_LEAST_REPLAYED, 2 * self.statistics.count)
+        sources = _spread(off_topic(old, self._sample[0]), count)
+        return [pair for pair in zip(sources, base.translate(sources, 1), strict=True) if pair[1]]
+
+    def extras(self, codec: Codec, data: Iterable[Iterable[Record]], train: Corpus) -> Extras:
+        base, adapted, (sources, targets) = self.base, self._adapted, self._sample
+        settings: dict[str, Any] = {"languages": self._languages and [*self._languages]}
+        entries = dict(adapted.lexicon) if adapted else {}
+        if not self.options.preset and (is_lexicon(self.statistics.sample) or not self.held_out()):
+            entries |= lexicon_entries(chain(*data), codec)
+        elif entries:  # the new data has the last word
+            for source, _ in chain(*data):
+                entries.pop(codec.fold(key_of_source(source)), None)
+        arrays = lines_array("lexicon", [text for entry in entries.items() for text in entry])
         if not codec.of_sentences:
-            return {"languages": languages or earlier}, {}
-        if not languages and not (earlier and len(sources) < _LEAST_TO_IDENTIFY):
-            found = [*filter(None, map(main_language, (sources, targets)))]
-            languages = found if len(found) == 2 else None
-        languages = languages or earlier
-        profile = DocumentProfile.learn(sources, targets, languages[0] if languages else "en")
+            return settings, arrays
+
+        replay = [*made_up_sources(sources), *(adapted.replay_sources if adapted else ())]
+        arrays |= lines_array("replay", _spread(replay, 2 * MOST_SOURCES))
+        profile = DocumentProfile.learn(sources, targets, (self._languages or ["en"])[0])
         profile = replace(profile, takes_hints=self._teaches_hints(codec))
         if base:
             profile = profile.added_to(read_profile(base.file, codec))
-        arrays = profile.arrays()
-        if codec.shared and len(codec.target) in SIZES and (base is None or base.shortlist):
-            arrays |= learn_shortlist(train, base.shortlist if base else None).arrays()
-        return {"languages": languages} | profile.settings(), arrays
+        earlier = adapted.shortlist if adapted else None
+        if codec.shared and len(codec.target) in SIZES and (earlier or self.start is None):
+            arrays |= learn_shortlist(train, earlier).arrays()
+        return settings | profile.settings(), arrays | profile.arrays()
 
 
 def _spread(items: list[T], most: int) -> list[T]:
