@@ -195,6 +195,7 @@ def test_text_never_becomes_a_formula(command, into):
     ("name", "content", "message"),
     [
         ("a.csv", "id,claim,verdict\n1,It rains,It does not\n", "--field 2"),
+        ("a.csv", "id,label\n1,sport\n", "is not clear"),
         ("a.tsv", "sport\tThe team won\nnews\tIt rains\n", "--format text"),
         ("a.jsonl", '{"message": "It rains", "comment": "Yes"}\n', "is not clear"),
         ("a.csv", "Kommentar\n" + "Es regnet schon wieder\n" * 5, '--field "Kommentar"'),
@@ -332,15 +333,18 @@ def test_lists_and_nested_values_in_parquet_are_training_data():
     assert list(read_conversations(save("c.parquet", [{"messages": turns}]))) == [("Hi", "Yes?")]
 
 
-def test_a_workbook_of_several_sheets_gets_a_question():
-    with xlsxwriter.Workbook("book.xlsx") as book:
-        book.add_worksheet("Notes").write("A1", "Draft")
-        sheet = book.add_worksheet("Words")
-        for cell, row in (("B2", ["Word list"]), ("B4", ["word", "ipa"]), ("B5", ["ki", "k i"])):
-            sheet.write_row(cell, row)
-    with pytest.raises(glotta.DataError, match=r'"Notes", "Words".*book\.xlsx#Notes'):
-        list(read_pairs("book.xlsx"))
-    assert list(read_pairs("book.xlsx#Words")) == [("ki", "k i")]
+def test_a_workbook_of_several_tables_gets_a_question():
+    for name, tables in (("one.xlsx", ["Words"]), ("two.xlsx", ["Words", "More"])):
+        with xlsxwriter.Workbook(name) as book:
+            book.add_worksheet("Notes").write("A1", "Draft")
+            for sheet in map(book.add_worksheet, tables):
+                sheet.write_row("B2", ["Spoken", "", "", "Checked"])
+                sheet.write_row("B3", ["word", "ipa", "by", "on"])
+                sheet.write_row("B4", ["ki", sheet.name])
+    assert list(read_pairs("one.xlsx")) == [("ki", "Words")]
+    with pytest.raises(glotta.DataError, match=r'"Notes", "Words", "More".*two\.xlsx#Words'):
+        list(read_pairs("two.xlsx"))
+    assert list(read_pairs("two.xlsx#More")) == [("ki", "More")]
 
 
 def test_no_library_of_tables_is_needed_until_its_format_is():

@@ -24,8 +24,9 @@ _LETTER = re.compile(r"[^\W\d_]")
 _LAST_CAPITAL = re.compile("(?<=[A-Z])[Ã-Þ](?=[»”’… \xa0](?![a-z]))")  # as in «AMANHÃ»
 _DIGIT = re.compile(r"\d")
 _NUMBER, _GROUP = re.compile(DIGITS), re.compile(r"\d+")
-# The letters that say as much as one character: Han, then kana and Hangul.
-_DENSE = {3: re.compile("[\u3400-\u9fff]+"), 2: re.compile("[\u3040-\u30ff\uac00-\ud7af]+")}
+# A Han character says as much as three letters, and one of kana or Hangul as much as two.
+_HAN, _SYLLABLES = re.compile("[\u3400-\u9fff]+"), re.compile("[\u3040-\u30ff\uac00-\ud7af]+")
+_SPELT_AGAIN = re.compile("[(（] ?[A-Z][ -'*-ɏ]{0,80}[)）]")  # a name, after its transcription
 _CODE_PAGES = "latin-1", "cp1252", "cp1251", "cp1250", "cp1253", "mac-roman", "cp437"
 _LEAST_TO_LEARN = 20  # entries
 _LEAST_RATIO, _SPREADS = 1.5, 3
@@ -167,12 +168,13 @@ class WrongLanguage:
 
 def _lengths(texts: list[str]) -> NDArray[np.float64]:
     """In letters, so that a name in Latin letters does not swell a Chinese sentence."""
-    lengths = np.fromiter(map(len, texts), float, len(texts))
-    for worth, pattern in _DENSE.items():
-        if any(map(pattern.search, texts[::20])):
-            dense = (len("".join(pattern.findall(text))) for text in texts)
-            lengths += (worth - 1) * np.fromiter(dense, float, len(texts))
-    return lengths
+    dense = any(_HAN.search(text) or _SYLLABLES.search(text) for text in texts[::20])
+    return np.fromiter(map(_dense_length if dense else len, texts), float, len(texts))
+
+
+def _dense_length(text: str) -> int:
+    han, syllables = (len("".join(pattern.findall(text))) for pattern in (_HAN, _SYLLABLES))
+    return len(_SPELT_AGAIN.sub("", text) if han or syllables else text) + 2 * han + syllables
 
 
 class LengthRatio:

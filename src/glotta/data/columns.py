@@ -159,8 +159,11 @@ def _spare(
     worded = [column for column in left if column.holds_words]
     if len(worded) >= wanted and not schema.labelled:
         left = worded
-    if schema.or_pairs and field == "text":
-        left = [column for column in left if not column.holds_labels] or left
+    if field in ("text", "source") and len(named) == 1 and len(table) > 1:
+        labels = names.USUAL["label"] | names.LOOSE["label"]
+        left = [column for column in left if column.key not in labels]
+        if schema.or_pairs or len(left) == 1:
+            left = [column for column in left if not column.holds_labels]
     return left
 
 

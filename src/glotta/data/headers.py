@@ -31,8 +31,9 @@ def find_header(rows: list[Row], schema: Schema) -> Row | None:
         titles = all(
             filled(row) < 2 or len(row) != len(cells) or row[0].startswith("#") for row in above
         )
+        grouping = index == 1 and filled(above[0]) < filled(cells) - 1
         fits = 2 * sum(len(row) == len(cells) for row in below) >= len(below)
-        if len(cells) > 1 and fits and (titles or set_apart):
+        if len(cells) > 1 and fits and (titles or set_apart or grouping):
             return line, cells
     return None
 

@@ -7,7 +7,7 @@ from glotta.data.delimited import TITLE
 from glotta.data.headers import Row, doubt_header, filled, find_header
 from glotta.data.lines import FilePath, open_file, sheet_of
 from glotta.data.records import batched
-from glotta.data.report import Log, quoted
+from glotta.data.report import Log, Report, quoted
 from glotta.data.schema import Schema
 from glotta.data.tables import (
     REPEATED,
@@ -31,7 +31,36 @@ _BATCH_ROWS = 5000
 
 
 def sheet_table(path: FilePath, schema: Schema, log: Log) -> Table:
-    title, rows = _sheet(path, log)
+    """The sheet that the path names, the only one, or the only one whose header has the fields."""
+    file, wanted = sheet_of(path)
+    sheets = _sheets(file, wanted)
+    if not sheets:
+        raise DataError(f"{log.name} is empty. Check that it is the right file.")
+    found = [sheet for sheet in sheets if wanted in (None, sheet.name)]
+    if len(found) > 1:
+        found = [sheet for sheet in found if _has_header(sheet, schema)]
+    titles = ", ".join(quoted(sheet.name) for sheet in sheets)
+    if len(found) != 1:
+        raise DataError(
+            f"{file} has data in the sheets {titles}. "
+            f'Name one after the file, as in "{file}#{(found or sheets)[0].name}".'
+        )
+    if len(sheets) > 1 and not wanted:
+        log.report.warnings.append(
+            f"of the sheets {titles}, only {quoted(found[0].name)} was read."
+        )
+    return _table(found[0], schema, log)
+
+
+def _has_header(sheet: Any, schema: Schema) -> bool:
+    try:
+        return _table(sheet, schema, Log(Report(), "")).named
+    except DataError:
+        return False
+
+
+def _table(sheet: Any, schema: Schema, log: Log) -> Table:
+    rows = list(enumerate(([*map(_value, row)] for row in sheet.to_python()), sheet.start[0] + 1))
     texts = ((line, list(map(text_of, cells))) for line, cells in rows)
     sample: list[Row] = list(islice((row for row in texts if filled(row[1])), SAMPLE_ROWS))
     if not sample:
@@ -42,7 +71,7 @@ def sheet_table(path: FilePath, schema: Schema, log: Log) -> Table:
         log.skip(line, TITLE)
     where = log.at(top if header else top + 1)
     cells = [cells for _, cells in body]
-    layout, fields = locate(schema, header, cells, f"sheet {quoted(title)}", where)
+    layout, fields = locate(schema, header, cells, f"sheet {quoted(sheet.name)}", where)
     if not header:
         chosen = [int(address[0]) for group in fields.values() for address in group]
         doubt_header(body, chosen, schema, log, ask=True)
@@ -59,9 +88,8 @@ def _batch(rows: list[tuple[int, list[Any]]], header: Any) -> Batch:
     return Batch([line for line, _ in rows], [cells for _, cells in rows], faults)
 
 
-def _sheet(path: FilePath, log: Log) -> tuple[str, list[tuple[int, list[Any]]]]:
-    """The name and the numbered rows of the sheet that the path names, or of the only one."""
-    file, wanted = sheet_of(path)
+def _sheets(file: str, wanted: str | None) -> list[Any]:
+    """Those that hold something, less the hidden ones that are not `wanted`."""
     with open_file(file) as stream:
         try:
             book = calamine.load_workbook(stream)
@@ -79,17 +107,7 @@ def _sheet(path: FilePath, log: Log) -> tuple[str, list[tuple[int, list[Any]]]]:
             raise DataError(
                 f"{file} is cut short, damaged or not a spreadsheet ({error}). Save it again."
             ) from None
-    sheets = [sheet for sheet in sheets if sheet.start is not None]
-    found = [sheet for sheet in sheets if wanted in (None, sheet.name)]
-    if not sheets:
-        return "", []
-    if len(found) != 1:
-        raise DataError(
-            f"{file} has data in the sheets {', '.join(quoted(sheet.name) for sheet in sheets)}. "
-            f'Name one after the file, as in "{file}#{sheets[0].name}".'
-        )
-    rows = ([*map(_value, row)] for row in found[0].to_python())
-    return found[0].name, list(enumerate(rows, (found[0].start or (0, 0))[0] + 1))
+    return [sheet for sheet in sheets if sheet.start is not None]
 
 
 def _value(cell: object) -> object:
