@@ -160,7 +160,7 @@ def _spare(
     if len(worded) >= wanted and not schema.labelled:
         left = worded
     if field in ("text", "source") and len(named) == 1 and len(table) > 1:
-        labels = names.USUAL["label"] | names.LOOSE["label"]
+        labels = (names.USUAL["label"] | names.LOOSE["label"]) - {"target"}
         left = [column for column in left if column.key not in labels]
         if schema.or_pairs or len(left) == 1:
             left = [column for column in left if not column.holds_labels]
