@@ -16,6 +16,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 import glotta
 from glotta.evaluation.classification import evaluate_classifier
+from glotta.models.classifier import vectors
+from glotta.models.loading import built_in_names
 from glotta.sklearn import TextClassifier
 from glotta.training.classifier import examples as classifier_examples
 from glotta.training.classifier.run import ClassifierRun
@@ -106,7 +108,7 @@ def test_sorted_data_on_disk_trains_as_well(monkeypatch):
 def test_batches_from_disk_hold_every_example_once_and_mix_labels(monkeypatch):
     monkeypatch.setattr(classifier_examples, "BATCH_CHARACTERS", 5000)
     store = classifier_examples.Examples(np.random.default_rng(0))
-    store.read(((str(n // 3000), str(n)) for n in range(6000)), classifier_examples.LabelSet())
+    store.read((n // 3000, str(n)) for n in range(6000))
     batches = list(store.batches())
     store.close()
     assert sorted(int(text) for batch in batches for text in batch.texts) == list(range(6000))
@@ -207,7 +209,7 @@ def packed(values):
     [
         ("all", "weights", lambda array: array[1:]),
         ("all", "bias", lambda array: array * np.nan),
-        ("all", "rarities", lambda array: array * 0),
+        ("all", "idf", lambda array: array * 0),
         ("spelling", "owners", lambda _: np.array([7], np.int32)),
         ("spelling", "words.columns.1", lambda a: packed([9] * len(gzip.decompress(a)))),
         ("spelling", "grams.sizes.0", lambda a: packed([200] * len(gzip.decompress(a)))),
@@ -286,3 +288,91 @@ def test_scikit_learn():
 def test_scikit_learn_refuses_continuous_targets():
     with pytest.raises(ValueError, match="continuous"):
         TextClassifier().fit(["one", "two", "three"], [0.5, 1.25, 2.75])
+
+
+def test_scikit_learn_weights_settle_a_conflict():
+    texts, labels = ["late parcel", "late parcel", "low price"] * 20, [0, 1, 2] * 20
+    for weights, expected in (([9, 1, 1], 0), ([1, 9, 1], 1), ([0, 1, 1], 1)):
+        estimator = TextClassifier().fit(texts, labels, sample_weight=weights * 20)
+        assert estimator.predict(["late parcel"]).tolist() == [expected]
+    with pytest.raises(glotta.DataError, match="sample_weight"):
+        TextClassifier().fit(texts, labels, sample_weight=[-1] * 60)
+
+
+def test_rare_labels_of_long_texts_are_found():
+    rng = random.Random(0)
+    common = [f"w{n}x{n * 7}" for n in range(2000)]
+
+    def story(label):
+        own = [f"t{label}y{n}" for n in rng.choices(range(6), k=4)]
+        return str(label), " ".join(rng.choices(common, k=120) + own)
+
+    sizes = [300, 200] + [3] * 12
+    model = train([story(label) for label, size in enumerate(sizes) for _ in range(size)])
+    assert evaluate_classifier(model, [story(n % 14) for n in range(280)]).macro_f1 > 90
+
+
+FEW = [("1", "my dog is barking"), ("2", "it rains all day"), ("3", "transfer money to savings")]
+UNSEEN = ["puppy", "storm forecast", "bank deposit"]
+
+
+def test_word_vectors_relate_words_that_share_no_letters():
+    model = train(FEW)
+    assert model.classify(UNSEEN).labels == ["1", "2", "3"]
+    assert model.explain("a puppy")[0].word == "puppy"
+
+
+def test_a_saved_model_needs_no_table(monkeypatch, tmp_path):
+    expected = train(FEW, output=tmp_path / "m.glotta").classify(UNSEEN)
+    assert vectors.ENGLISH.stat().st_size <= 5_000_000
+    monkeypatch.setattr(vectors, "ENGLISH", tmp_path / "gone")
+    assert glotta.load(tmp_path / "m.glotta").classify(UNSEEN) == expected
+    assert not any("vector" in name or name == "english" for name in built_in_names())
+
+
+def test_other_languages_carry_no_table():
+    model = train([("a", "Mein Hund bellt schon wieder"), ("b", "Heute regnet es draußen stark")])
+    assert model.info()["bytes"] < 20_000
+
+
+def test_the_name_of_a_rare_label_is_an_example():
+    model = train([("lost_card", "help me please"), ("OpeningHours", "I have a question")])
+    assert model.classify(["my card is gone", "opening times"]).labels == list(model.labels)
+
+
+def test_the_saved_model_scores_as_training_did():
+    rng = random.Random(0)
+    valid = [
+        (rng.choice([t, "price"]), f"{text}ish zq{n}") for n, (t, text) in enumerate(examples(90))
+    ]
+    model = train(examples(100, seed=2), valid=valid)
+    shares = model.probabilities([text for _, text in valid])
+    true = shares[np.arange(len(valid)), [model.labels.index(label) for label, _ in valid]]
+    loss = -np.log(0.99 * true + 0.01 / 4).mean()
+    assert loss == pytest.approx(model.file.record["valid_loss"], abs=2e-3)
+
+
+def test_a_format_1_file_trains_further():
+    old = Path(__file__).parent / "fixtures" / "classifier-v1.glotta"
+    model = train([("de", "Der Zug fährt um acht"), ("de", "Wir sind zu Hause")], start_from=old)
+    texts = ["Mañana sale el tren", "the shop is shut", "Der Zug ist zu spät"]
+    assert model.classify(texts).labels == ["es", "en", "de"]
+
+
+def test_a_threshold_gives_an_empty_answer(model, path, command):
+    sure, unsure = "late parcel", "late price"
+    assert model.classify([sure, unsure], threshold=0.9) == [model.classify(sure), ("", 0)]
+    assert model.classify(unsure, threshold=0.9) == ("", 0)
+    assert len(model.classify(unsure, top=4, threshold=0.01)) == 2
+    lines = command("classify", "-m", path, "--threshold", 0.9, sure, unsure).lines
+    assert [line.partition("\t")[0] for line in lines] == ["delivery", ""]
+    assert "from 0 to 1" in command("classify", "-m", path, "--threshold", 60, sure).err
+
+
+def test_coverage_is_what_the_threshold_gives(model):
+    data = [("delivery", "late parcel"), ("support", "late price"), ("price", "cheap bargain")]
+    scores = evaluate_classifier(model, data)
+    for threshold, coverage, _ in scores.coverage:
+        answers = model.classify([text for _, text in data], threshold=threshold).labels
+        assert coverage == pytest.approx(100 * sum(map(bool, answers)) / 3)
+    assert (scores.coverage[0].accuracy, scores.coverage[-1].accuracy) == (scores.accuracy, 100)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from glotta.text.features import split, written_words
 from glotta.text.folding import folding
-from glotta.training.classifier.descent import document_counts
+from glotta.training.classifier.terms import Terms, list_terms
 
 LETTERS, EVERYTHING = folding(letters_only=True), folding(letters_only=False)
 
@@ -18,7 +18,8 @@ def keys(text, fold=LETTERS):
 
 def test_hashes_are_those_that_released_models_hold():
     assert keys("Žluťoučký 한국 語 हिन्दी") == [748713836, 3226604311, 2393990081, 2692581041]
-    assert document_counts(["né"], words_only=False)[0].tolist() == [
+    words, firsts = split(["né"], EVERYTHING)
+    assert np.unique(Terms.of(words, list_terms(words.keys, firsts, True), 1).parts).tolist() == [
         131956392, 156885752, 409260633, 851365841, 1366107854, 1761749823,
         2899955879, 3455211075, 3596258649, 3869642023, 3992509215, 4033810198,
     ]  # fmt: skip

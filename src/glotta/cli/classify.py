@@ -1,7 +1,7 @@
 """The commands `classify` and `train classifier`."""
 
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Exit, Option
@@ -32,18 +32,22 @@ def classify(
     prefix: options.Prefix = "",
     labels: Annotated[str | None, Option(help="Choose among these only, with commas.")] = None,
     top: options.Top = 1,
+    threshold: Annotated[
+        float | None, Option(help="Give no label that is less likely than this, such as 0.6.")
+    ] = None,
     explain: Explain = False,
     as_json: options.Json = False,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
 ) -> None:
-    """Give each text a label."""
+    """Give each text a label, or all that hold if the model was taught several a text."""
     from glotta.models.classifier.model import Classifier
     from glotta.models.loading import load_as
 
     given = Input(texts, path, output, field, format, prefix, encoding)
     classifier = load_as(model, Classifier, threads)
-    label_input(classifier, given, ("prediction", "probability"), labels, top, explain, as_json)
+    names = "prediction", "probability"
+    label_input(classifier, given, names, labels, top, explain, as_json, threshold)
 
 
 def label_input(
@@ -54,9 +58,13 @@ def label_input(
     top: int,
     explain: bool,
     as_json: bool,
+    threshold: float | None = None,
 ) -> None:
     """Answer each text. In a table, `names` are the columns of the label and its probability."""
-    classifier.classify([], top=top, labels=labels)  # refuses bad options before any input is read
+    least = threshold or 0
+    classifier.classify([], top=top, labels=labels, threshold=least)  # refuses bad options early
+    tagging = bool(classifier.tagging) and top == 1
+    objects = partial(_objects, classifier, labels=labels, top=top, threshold=threshold)
     show = to_json if as_json else _line
     # Few lines are distinct, and formatting each anew would take longer than classifying.
     best_line = lru_cache(_CACHED_LINES)(
@@ -64,17 +72,19 @@ def label_input(
     )
 
     def lines(texts: list[str]) -> Iterable[str]:
-        if top > 1 or explain:
-            return map(show, _objects(classifier, texts, labels, top, explain))
-        found = classifier.classify(texts, labels=labels)
+        if top > 1 or explain or tagging:
+            return map(show, objects(texts, explain))
+        found = classifier.classify(texts, labels=labels, threshold=least)
         shares = (found.probabilities.astype(float) * 10**_DIGITS).round().astype(int)
         return map(best_line, found.labels, shares.tolist())
 
     def columns(texts: list[str]) -> dict[str, list[Any]]:
-        found = classifier.classify(texts, labels=labels)
+        found = classifier.classify(texts, labels=labels, threshold=least)
         shares = found.probabilities.astype(float).round(_DIGITS).tolist()
         table: dict[str, list[Any]] = {names[0]: found.labels, names[1]: shares}
-        answers = [*_objects(classifier, texts, labels, top, explain)] if top > 1 or explain else []
+        answers = [*objects(texts, explain)] if top > 1 or explain or tagging else []
+        for name, key in zip(names, ("label", "probability"), strict=True) if tagging else ():
+            table[name] = [[tag[key] for tag in each["tags"]] for each in answers]
         for rank in range(1, min(top, len(classifier.labels))):
             for name, key in zip(names, ("label", "probability"), strict=True):
                 ranked = (each["top"][rank:] for each in answers)
@@ -90,10 +100,13 @@ def train_classifier(
     features: Annotated[
         str | None,
         Option(
-            help="all: words, word pairs and character n-grams. words: word counts alone. "
+            help="all: words, word pairs, character n-grams and word vectors. words: words alone. "
             "spelling: for naming languages.",
             show_default="all",
         ),
+    ] = None,
+    label_separator: Annotated[
+        str | None, Option(help="What stands between a text's labels, such as a comma.")
     ] = None,
     valid: options.Valid = None,
     time: options.Time = None,
@@ -114,6 +127,7 @@ def train_classifier(
     model = train(
         data,
         features=features,
+        label_separator=label_separator,
         valid=valid,
         time=time,
         epochs=epochs,
@@ -136,12 +150,24 @@ def _answer(model: "Classifier", label: str, probability: float) -> Answer:
 
 
 def _objects(
-    model: "Classifier", texts: list[str], labels: str | None, top: int, explain: bool
+    model: "Classifier",
+    texts: list[str],
+    explain: bool,
+    *,
+    labels: str | None,
+    top: int,
+    threshold: float | None,
 ) -> Iterator[Answer]:
     reasons = model.explain(texts, labels=labels) if explain else []
-    for number, ranked in enumerate(model.classify(texts, top=top, labels=labels)):
+    if model.tagging and top == 1:
+        key, found = "tags", model.tags(texts, labels=labels, threshold=threshold)
+    else:
+        key, found = "top", model.classify(texts, top=top, labels=labels, threshold=threshold or 0)
+    for number, ranked in enumerate(found):
         answers = [_answer(model, *each) for each in ranked]
-        result = answers[0] | {"top": answers} if top > 1 else answers[0]
+        result = answers[0] if answers else _answer(model, "", 0.0)
+        if top > 1 or key == "tags":
+            result = result | {key: answers}
         if explain:
             result["words"] = [{"word": w, "weight": round(n, 2)} for w, n in reasons[number]]
         yield result
@@ -150,7 +176,8 @@ def _objects(
 def _line(result: Answer) -> str:
     if not result["label"]:
         return ""
-    fields = [f"{a['label']}\t{a['probability']:.{_DIGITS}f}" for a in result.get("top", [result])]
+    answers = result.get("top") or result.get("tags") or [result]
+    fields = [f"{a['label']}\t{a['probability']:.{_DIGITS}f}" for a in answers]
     if "words" in result:
         fields.append(" ".join(f"{w['word']}:{w['weight']:+.2f}" for w in result["words"]))
     return "\t".join(fields)

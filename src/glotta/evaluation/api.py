@@ -19,10 +19,12 @@ if TYPE_CHECKING:
     from glotta.evaluation.classification import ClassifierEvaluation
     from glotta.evaluation.conversation import ConversationScores
     from glotta.evaluation.prediction import PredictionScores
+    from glotta.evaluation.tagging import TaggingEvaluation
     from glotta.evaluation.translation import TranslationScores
 
 Scores: TypeAlias = (
     "TranslationScores | PredictionScores | ConversationScores | ClassifierEvaluation"
+    " | TaggingEvaluation"
 )
 
 # kind: (module, function, reader). A module is imported when needed, to keep start-up short.
@@ -60,7 +62,7 @@ def evaluate(
 @overload
 def evaluate(
     model: "Classifier | Literal['languages']", data: Data, **options: Unpack[_Options]
-) -> "ClassifierEvaluation": ...
+) -> "ClassifierEvaluation | TaggingEvaluation": ...
 @overload
 def evaluate(model: "Chatbot", data: Data, **options: Unpack[_Options]) -> "ConversationScores": ...
 @overload
@@ -102,6 +104,8 @@ def evaluate(
     if loaded.kind == "translator":
         languages = loaded.file.settings.get("languages")
         read = partial(read, source=source, target=target, languages=languages)
+    elif getattr(loaded, "tagging", None):
+        read = partial(read, keep_unlabelled=True)
     records = read(data, columns=columns, encoding=encoding)
     options = {name: given[name] for name in ("beam", "typed_words") if given[name] is not None}
     scores: Scores = score(loaded, records, **options)

@@ -22,7 +22,7 @@ def all_for(model: Model, scores: Any, data_lines: list[str]) -> Iterator[Html]:
         yield from translator.sections(model, scores)  # type: ignore[arg-type]
     elif model.kind == "chatbot":
         yield from _replies(scores)
-    elif model.kind == "classifier":
+    elif hasattr(scores, "confusions"):
         yield from _confusions(scores)
     info = model.info()
     facts = info | info.get("architecture", {}) | info["training"]

@@ -1,4 +1,4 @@
-"""The scorer for topics, intents and the like: a weight for each feature and label.
+"""The scorer of the `all` and `words` models in format 1 files, which must keep their answers.
 
 With `all` features a text is its distinct words, word pairs and character n-grams, each worth its
 inverse document frequency (idf), with words and n-grams each scaled to length 1. With `words`
@@ -12,8 +12,10 @@ import numpy as np
 
 from glotta.errors import ModelError
 from glotta.kernels import Array, float32, inner, kernel, prefetch, uint64
+from glotta.models.classifier.lexicon import frozen, index
 from glotta.models.classifier.rows import home
 from glotta.models.classifier.softmax import write_best, write_no_answer
+from glotta.models.classifier.terms import EDGE
 from glotta.models.file import ModelFile
 from glotta.text.features import (
     MAX_GRAMS,
@@ -27,9 +29,8 @@ from glotta.text.features import (
 )
 from glotta.text.folding import folding
 
-KEYS_PER_WORD = MAX_GRAMS + 3
+_KEYS_PER_WORD = MAX_GRAMS + 3
 
-_EDGE = np.uint32(0)  # the word before the first and after the last
 _AHEAD = 8
 
 
@@ -64,62 +65,37 @@ class BagScorer:
             raise ModelError("its weights are out of range")
         if not (0 < file.settings["sharpness"] < 1e3 and 0 <= file.settings["bag_size"] < 1e9):
             raise ModelError("its settings are out of range")
-        self._lexicon = make_lexicon(keys, idf, file.settings["features"] == "words")
+        self._lexicon = Lexicon(
+            index(frozen(keys)), np.array(idf), file.settings["features"] == "words"
+        )
         self.kernel: Callable[..., int] = _predict
-        self.arguments = (*self._lexicon, _frozen(self._weights), _frozen(self._scales))
+        self.arguments = (*self._lexicon, frozen(self._weights), frozen(self._scales))
 
     def weigh_words(self, text: str, words: list[str], label: int, rival: int) -> Array:
         """What each word adds to the label's lead over its rival."""
-        (features, values, sources), _ = bags(self._lexicon, [text])
+        (features, values, sources), _ = _fill_bags(self._lexicon, *split([text], folding(False)))
         lead = self._weights[features, label].astype(np.float32)
         if rival != label:
             lead -= self._weights[features, rival]
         return np.bincount(sources, lead * self._scales[features] * values, len(words))
 
 
-def _frozen(array: Array) -> Array:
-    """A read-only view, so that loaded and newly trained models share one compiled kernel."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
-
-
-def make_lexicon(keys: Array, idf: Array, words_only: bool) -> Lexicon:
-    return Lexicon(_index(np.array(keys)), np.array(idf, np.float32), words_only)
-
-
-def bags(lexicon: Lexicon, texts: list[str]) -> tuple[Bag, Array]:
-    """The features of all the texts, end to end, and where each text's begin and end."""
-    return _fill_bags(lexicon, *split(texts, folding(letters_only=False)))
-
-
 @inner
-def most_keys(words: Words) -> int:
+def _most_keys(words: Words) -> int:
     """No fewer than the words have features."""
     return len(words.units) * MAX_ORDER + len(words.keys) * (MAX_ORDER + 3)
 
 
-@kernel
-def _index(keys: Array) -> Array:
-    slots = np.zeros(2 * len(keys) + 1, np.int64)
-    for feature in range(len(keys)):
-        at = home(slots, keys[feature])
-        while slots[at]:
-            at = at + 1 if at + 1 < len(slots) else 0
-        slots[at] = np.int64(keys[feature]) << 31 | feature + 1
-    return slots
-
-
 @inner
-def feature_keys(
+def _feature_keys(
     words: Words, first: int, end: int, word: int, words_only: bool, keys: Array
 ) -> Any:
     """Write a word's keys: itself and its pairs, then its n-grams. Give where each kind ends."""
     keys[0] = words.keys[word]
     if words_only:
         return 1, 1
-    keys[1] = pair_key(words.keys[word - 1] if word > first else _EDGE, keys[0])
-    keys[2] = pair_key(keys[0], _EDGE)
+    keys[1] = pair_key(words.keys[word - 1] if word > first else EDGE, keys[0])
+    keys[2] = pair_key(keys[0], EDGE)
     whole = 3 if word == end - 1 else 2
     return whole, whole + gram_keys(words, word, keys[whole:])
 
@@ -133,7 +109,7 @@ def _fill_bag(
     size = 0
     word_square = gram_square = float32(0)
     for word in range(first, end):
-        whole, count = feature_keys(words, first, end, word, words_only, keys)
+        whole, count = _feature_keys(words, first, end, word, words_only, keys)
         for number in range(count):
             prefetch(slots, home(slots, keys[number]))
         for number in range(count):
@@ -160,10 +136,10 @@ def _fill_bag(
 
 @kernel
 def _fill_bags(lexicon: Lexicon, words: Words, firsts: Array) -> tuple[Bag, Array]:
-    room = max(len(words.keys), min(most_keys(words), len(firsts) * len(lexicon.idf)))
+    room = max(len(words.keys), min(_most_keys(words), len(firsts) * len(lexicon.idf)))
     bag = Bag(np.empty(room, np.uint32), np.empty(room, np.float32), np.empty(room, np.uint32))
     bounds = np.zeros(len(firsts), np.int64)
-    keys = np.empty(KEYS_PER_WORD, np.uint32)
+    keys = np.empty(_KEYS_PER_WORD, np.uint32)
     met = np.zeros(len(lexicon.idf) // 64 + 1, np.int64)
     done = 0
     for text in range(len(firsts) - 1):
@@ -199,13 +175,13 @@ def _predict(
             write_no_answer(labels[text], probabilities[text])
         else:
             start, end = bounds[text], bounds[text + 1]
-            add_up(weights, bias, features[start:end], values[start:end], logits)
+            _add_up(weights, bias, features[start:end], values[start:end], logits)
             write_best(logits, spare, labels[text], probabilities[text])
     return 0
 
 
 @inner
-def add_up(weights: Array, bias: Array, features: Array, values: Array, logits: Array) -> None:
+def _add_up(weights: Array, bias: Array, features: Array, values: Array, logits: Array) -> None:
     """The logits of one bag."""
     for label in range(len(logits)):
         logits[label] = bias[label]

@@ -1,10 +1,12 @@
-"""The classifier: a linear model of words and character n-grams, under a softmax."""
+"""The classifier: a linear model of words, character n-grams and word vectors."""
 
 import difflib
 from collections import Counter
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from itertools import pairwise
+from numbers import Real
 from typing import Any, overload
 
 import numpy as np
@@ -17,6 +19,8 @@ from glotta.models.classifier.bag import BagScorer
 from glotta.models.classifier.results import Evidence, Prediction, Predictions
 from glotta.models.classifier.softmax import EXCLUDED, NO_LABEL
 from glotta.models.classifier.spelling import SpellingScorer
+from glotta.models.classifier.tagging import Tagging
+from glotta.models.classifier.tfidf import TfidfScorer
 from glotta.models.file import ModelFile
 from glotta.text.features import (
     MAX_CHARACTERS,
@@ -36,10 +40,14 @@ Labels = str | Iterable[str] | None
 
 _CHUNK_CHARACTERS = 1 << 16  # a thread's share at a time; it fits the core's cache
 _COST_OF_A_TEXT = 30  # in characters
+_MOST_PROBABILITIES = 1 << 22  # held at a time, when tagging
 
 
 class Classifier(Model):
-    """Gives a text one of `labels`. `names` holds the full names of labels that have one."""
+    """Gives a text one of `labels`, or several if `tagging` is set.
+
+    `names` holds the full names of labels that have one.
+    """
 
     kind = "classifier"
 
@@ -55,7 +63,9 @@ class Classifier(Model):
             raise ModelError("its labels are not distinct strings")
         if self.features not in FEATURES:
             raise ModelError(f"it has the unknown features {self.features!r}")
-        scorer_class = SpellingScorer if self.features == "spelling" else BagScorer
+        bag_class = TfidfScorer if "weighting" in file.settings else BagScorer
+        scorer_class = SpellingScorer if self.features == "spelling" else bag_class
+        self.tagging = Tagging.read(file, len(self.labels))
         self._scorer = scorer_class(file, len(self.labels))
         self._bias = np.array(file.array("bias", np.float32, len(self.labels)))
         if not (np.abs(self._bias) < 1e6).all():
@@ -66,44 +76,84 @@ class Classifier(Model):
 
     @overload
     def classify(  # type: ignore[overload-overlap]
-        self, text: str, *, top: None = None, labels: Labels = None
+        self, text: str, *, top: None = None, labels: Labels = None, threshold: float = 0
     ) -> Prediction: ...
     @overload
     def classify(  # type: ignore[overload-overlap]
-        self, text: str, *, top: int, labels: Labels = None
+        self, text: str, *, top: int, labels: Labels = None, threshold: float = 0
     ) -> list[Prediction]: ...
     @overload
     def classify(
-        self, text: Iterable[str], *, top: None = None, labels: Labels = None
+        self, text: Iterable[str], *, top: None = None, labels: Labels = None, threshold: float = 0
     ) -> Predictions: ...
     @overload
     def classify(
-        self, text: Iterable[str], *, top: int, labels: Labels = None
+        self, text: Iterable[str], *, top: int, labels: Labels = None, threshold: float = 0
     ) -> list[list[Prediction]]: ...
     def classify(
-        self, text: str | Iterable[str], *, top: int | None = None, labels: Labels = None
+        self,
+        text: str | Iterable[str],
+        *,
+        top: int | None = None,
+        labels: Labels = None,
+        threshold: float = 0,
     ) -> Any:
         """The best label for a text, or for each of many; with `top`, a list of the best.
 
-        `labels` narrows the choice. A text with nothing to read gets probability 0 and the label
-        "", or "und" from a model of languages.
+        `labels` narrows the choice. A text with nothing to read, or with no label as likely as
+        `threshold`, gets probability 0 and the label "", or "und" from a model of languages.
         """
         bias = self._bias_for(labels)
-        if top is None and isinstance(text, str) and len(text) <= MAX_CHARACTERS:
+        if top is None and isinstance(text, str) and len(text) <= MAX_CHARACTERS and not threshold:
             found, probability = np.empty((1, 1), np.int32), np.empty((1, 1), np.float32)
             self._run(encode(text), np.array((len(text),), np.int64), bias, found, probability)
             return self._prediction(found.item(), probability.item())
         if top is None:
-            found, probabilities = self._predict(as_texts(text), bias, 1)
-            return self._predictions(found[:, 0], probabilities[:, 0])
+            found, probabilities = self._predict(as_texts(text), bias, 1, threshold)
+            best = self._predictions(found[:, 0], probabilities[:, 0])
+            return best[0] if isinstance(text, str) else best
         if not isinstance(top, int | np.integer) or top < 1:
             raise OptionError(f"top must be a whole number of at least 1, not {top!r}.")
         top = min(top, int((bias > EXCLUDED).sum()))
-        found, probabilities = self._predict(as_texts(text), bias, top)
-        counts = np.where(found[:, 0] == NO_LABEL, 1, top).tolist()
+        found, probabilities = self._predict(as_texts(text), bias, top, threshold)
+        counts = (found != NO_LABEL).sum(axis=1).clip(1).tolist()
         rows = zip(found.tolist(), probabilities.tolist(), counts, strict=True)
         ranked = [list(map(self._prediction, best[:count], shares)) for best, shares, count in rows]
         return ranked[0] if isinstance(text, str) else ranked
+
+    @overload
+    def tags(  # type: ignore[overload-overlap]
+        self, text: str, *, labels: Labels = None, threshold: float | None = None
+    ) -> list[Prediction]: ...
+    @overload
+    def tags(
+        self, text: Iterable[str], *, labels: Labels = None, threshold: float | None = None
+    ) -> list[list[Prediction]]: ...
+    def tags(
+        self, text: str | Iterable[str], *, labels: Labels = None, threshold: float | None = None
+    ) -> Any:
+        """Every label that holds for a text, the likeliest first.
+
+        `threshold` replaces those that validation chose. Without it, a model that was trained with
+        one label a text gives its best.
+        """
+        texts, bias = as_texts(text), self._bias_for(labels)
+        _check_threshold(threshold or 0)
+        tagged: list[list[Prediction]] = []
+        for start in range(0, len(texts), size := _MOST_PROBABILITIES // len(self.labels)):
+            shares = self._predict(texts[start : start + size], bias, 0)[1]
+            if threshold is not None:
+                chosen = shares >= threshold
+            elif self.tagging:
+                chosen = self.tagging.holds(shares, best_too=labels is None)
+            else:
+                chosen = np.arange(len(self.labels)) == shares.argmax(axis=1)[:, None]
+            rows, found = np.divmod(np.flatnonzero(chosen & (shares > 0)), len(self.labels))
+            order = np.lexsort((-shares[rows, found], rows))
+            flat = list(self._predictions(found[order], shares[rows, found][order]))
+            ends = np.searchsorted(rows, np.arange(len(shares) + 1)).tolist()
+            tagged += [flat[first:end] for first, end in pairwise(ends)]
+        return tagged[0] if isinstance(text, str) else tagged
 
     def probabilities(self, text: str | Iterable[str], *, labels: Labels = None) -> Array:
         """The probability of every label, in the order of the model's labels: a row for each text.
@@ -143,7 +193,10 @@ class Classifier(Model):
     def _predictions(self, found: Array, probabilities: Array) -> Predictions:
         return Predictions(self._answers[found].tolist(), probabilities)
 
-    def _predict(self, texts: list[str], bias: Array, top: int) -> tuple[Array, Array]:
+    def _predict(
+        self, texts: list[str], bias: Array, top: int, threshold: float = 0
+    ) -> tuple[Array, Array]:
+        _check_threshold(threshold)
         found = np.empty((len(texts), top), np.int32)
         probabilities = np.empty((len(texts), top or len(self.labels)), np.float32)
 
@@ -166,6 +219,9 @@ class Classifier(Model):
                 list(pool.map(work, parts))
         else:
             list(map(work, parts))
+        if threshold:
+            below = probabilities < threshold
+            found[below], probabilities[below] = NO_LABEL, 0
         return found, probabilities
 
     def _run(self, codes: Array, *arguments: Array) -> None:
@@ -199,4 +255,10 @@ class Classifier(Model):
         return bias
 
     def _describe(self) -> dict[str, Any]:
-        return {"features": self.features, "labels": list(self.labels)}
+        tags = {"several_labels": True} if self.tagging else {}
+        return {"features": self.features, **tags, "labels": list(self.labels)}
+
+
+def _check_threshold(threshold: float) -> None:
+    if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
+        raise OptionError(f"threshold must be a probability from 0 to 1, not {threshold!r}.")

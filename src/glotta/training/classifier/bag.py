@@ -1,217 +1,309 @@
-"""Training a bag of features: choosing them, descending until it stops helping, calibrating."""
+"""Training a bag of features: trials on a sample, then all the data with the best choice."""
 
-from collections.abc import Iterator
-from itertools import islice, repeat
-from typing import Any, NamedTuple, Self
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, replace
+from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 
 from glotta.kernels import Array
-from glotta.models.classifier.bag import Bag, bags, make_lexicon
-from glotta.models.classifier.model import Classifier
-from glotta.text.features import chunks, measure
-from glotta.training.classifier.calibration import fit_logit_scale, log_loss
-from glotta.training.classifier.descent import Parameters, all_logits, descend, document_counts
-from glotta.training.classifier.examples import BATCH_CHARACTERS, Examples, LabelledTexts
+from glotta.models.classifier.tagging import Tagging
+from glotta.models.classifier.vectors import WordVectors
+from glotta.text.features import MAX_ORDER
+from glotta.training.classifier import svm
+from glotta.training.classifier.calibration import PRIOR_SHIFT, commonness
+from glotta.training.classifier.defaults import Choice, epochs_for, plan_for
+from glotta.training.classifier.design import Design, FeatureCounts, FeatureSpace, relevance
+from glotta.training.classifier.examples import Examples, LabelledTexts
 from glotta.training.classifier.rehearsal import Rehearsal
 from glotta.training.classifier.run import ClassifierRun, Trained
+from glotta.training.classifier.start import StartingPoint
+from glotta.training.classifier.targets import Targets
+from glotta.training.classifier.terms import Occurrences, Terms, list_terms, read_words
+from glotta.training.classifier.trials import Calibration, Verdict, hold_out, judge
 
 _MOST_WEIGHTS = 1 << 26
 _FEATURE_LIMITS = (50_000, 2_000_000)
-_SURVEYED_BATCHES = 24  # the features are chosen from this many batches
-_LEAST_TO_HOLD_OUT, _HELD_SHARE, _MOST_HELD = 400, 0.1, 3000
-_LR_SCALES = (1, 0.35, 0.12, 0.04)  # clean labels want the first, and noisy ones a later one
-_EPOCHS, _FEWEST_EPOCHS, _ENOUGH_STEPS = 8, 2, 2_000_000
+_SURVEYED_BATCHES = 6  # the features are chosen from this many batches
+_FEW_EXAMPLES = 20  # a label with fewer also learns from its hint
+_TRIAL_EPOCHS, _TRIAL_EXAMPLES = 2, 60_000
 _TIME_TO_SURVEY, _TIME_FOR_TRIALS = 0.15, 0.4  # shares of the time allowed, at which each ends
-_STEPS_AT_ONCE = 2048  # between looks at the clock
+_STEPS_AT_ONCE = 4096  # between looks at the clock
+_TAG_SLOPES, _TAG_OFFSET, _TAG_THRESHOLD = (4, 4, 0), -0.5, 0.35
 
 
-class LabelledBags(NamedTuple):
-    """Examples as features."""
+class Block(NamedTuple):
+    """A batch as terms. Made-up texts follow the first `own`, and are no steps."""
 
-    bag: Bag
-    bounds: Array
-    labels: Array
-
-    def __add__(self, other: Any) -> Self:
-        return type(self)(
-            Bag(*map(np.concatenate, zip(self.bag, other.bag, strict=True))),
-            np.append(self.bounds, other.bounds[1:] + self.bounds[-1]),
-            np.append(self.labels, other.labels),
-        )
+    terms: Terms
+    vectors: Array
+    entries: Array
+    own: int
 
 
-class Trial(NamedTuple):
-    """A model trained at one learning rate, and its scores on validation data."""
-
-    lr_scale: float
-    params: Parameters
-    logit_scale: float = 0.7  # where there is too little data to calibrate on
-    scores: dict[str, float] = {}  # noqa: RUF012
+class Fit(NamedTuple):
+    choice: Choice
+    idf: Array
+    design: Design  # of the first block
+    params: svm.Parameters
 
 
 class BagTrainer:
-    """Trials on a sample while validation improves, then all the data at the best rate."""
+    """`hints` are a text for each label, such as its name, or "" for none."""
 
     def __init__(
         self,
         examples: Examples,
-        label_count: int,
+        targets: Targets,
+        hints: Sequence[str],
         words_only: bool,
-        start: Classifier | None,
+        start: StartingPoint | None,
         run: ClassifierRun,
     ) -> None:
-        self._examples, self._label_count = examples, label_count
-        self._start, self._run = start, run
-        self._keys, idf = _choose_features(examples, label_count, words_only, start, run)
-        self._lexicon = make_lexicon(self._keys, idf, words_only)
-        self._rehearsal = None
-        if start and (absent := [n for n in range(len(start.labels)) if n not in examples.counts]):
-            self._rehearsal = Rehearsal(start, absent, run.rng)
+        self._examples, self._targets, self._start, self._run = examples, targets, start, run
+        self._batch = batch = next(examples.batches())
+        self._counts = counts = targets.label_counts(examples.counts)
+        self._plan = plan = plan_for(batch.texts, run.examples, len(counts), words_only)
+        if start:
+            choice = plan.choice._replace(vector_weight=start.weighting.vector_weight)
+            self._plan = plan._replace(
+                weighting=start.weighting, vectors=start.vectors, choice=choice
+            )
+        hinted = [n for n, hint in enumerate(hints) if hint and 0 < counts[n] < _FEW_EXAMPLES]
+        absent = np.flatnonzero(counts[: len(start.bias) if start else 0] == 0)
+        self._rehearses = len(absent) > 0
+        rehearsed = None
+        if start and self._rehearses:
+            each = len(batch.texts) / (len(counts) - len(absent))
+            rehearsed = Rehearsal(start, absent, run.rng).examples(each)
+        terms = self._terms(batch.texts + [hints[n] for n in hinted], rehearsed)
+        self._choose_features(terms)
+        entries = np.append(batch.labels, hinted).astype(np.int32)
+        self._first = Block(terms, self._space.embed(terms), entries, len(batch.texts))
+        # The words whose n-grams are at hand. They are trained apart, and folded at the end.
+        self._spelled = np.flatnonzero(np.diff(terms.part_bounds) > 1)
+        self._spelled = self._spelled[self._space.find(terms.keys[self._spelled]) >= 0]
+        rows = self._space.find(terms.keys[self._spelled])
+        self._to_unfold = self._spelled[self._space.folded[rows]]
+        self._space.folded[rows] = False
+        if start and self._rehearses:
+            design = self._design(self._first, self._idf, self._plan.choice)
+            made_up = np.arange(len(entries), len(terms.bounds) - 1, dtype=np.int64)
+            scores = svm.all_scores(self._initial(design), design, made_up)
+            answers = scores[:, : len(start.bias)].argmax(axis=1)
+            self._first = self._first._replace(entries=np.append(entries, answers).astype(np.int32))
+        if start:  # the counts of the new data say nothing of how common the labels are
+            self._counts = np.ones_like(counts)
 
-    def train(self, valid: LabelledTexts | None) -> Trained:
-        run, examples = self._run, self._examples
-        batch = next(examples.batches())
-        held = set() if valid else _choose_held_out(batch, run.examples)
-        is_held = np.array([text in held for text in batch.texts])
-        sample = self._prepare(batch.take(np.flatnonzero(~is_held)))
-        check = self._prepare(valid or batch.take(np.flatnonzero(is_held)))
-        by_size = min(max(_ENOUGH_STEPS // run.examples, _FEWEST_EPOCHS), _EPOCHS)
-        epochs = run.budget.epochs or by_size
-        best = self._search(sample, check, epochs) if valid or held else None
-        if best is None or not run.stop.is_set():
-            lr_scale, trial_steps = best.lr_scale if best else _LR_SCALES[0], run.steps
+    def train(self, valid: LabelledTexts | None, several: bool) -> Trained:
+        run, first, in_memory = self._run, self._first, self._examples.in_memory
+        self._default = self._default_calibration(several)
+        held = np.zeros(len(first.entries), bool)
+        if not valid:
+            held[: first.own] = hold_out(self._batch, self._targets, run.examples)
+        self._check = self._block(valid) if valid else first
+        self._checked = np.arange(len(valid.texts), dtype=np.int64) if valid else _places(held)
+        weights = self._targets.weights[self._check.entries[self._checked]].astype(float)
+        if len(set(weights)) > 1:
+            self._checked = run.rng.choice(self._checked, len(weights), p=weights / weights.sum())
+        fit, verdict = self._search(_places(~held)) if len(self._checked) else (None, None)
+        if fit is None or not run.stop.is_set():
+            trial_steps = run.steps if fit else 0
+            run.begin_last(run.budget.epochs or epochs_for(run.examples))
             # Little data cannot spare the held-out part. The trial then vouches for the model.
-            data = repeat(sample + check if held else sample)
-            run.begin_last(epochs)
-            params = self._fit(data if examples.in_memory else self._stream(held), lr_scale)
-            if best is None:
-                best = Trial(lr_scale, params)
-            elif run.steps < trial_steps / 2:
-                pass  # it was cut short, and the trial is the better model
-            elif held and examples.in_memory:
-                best = best._replace(params=params)
-            else:
-                best = self._judge(lr_scale, params, check)
-        bag_size = len(sample.bag.features) / len(sample.labels)
-        settings = {"sharpness": best.logit_scale, "bag_size": bag_size}
-        return Trained(self._export(best), settings, {"pace": best.lr_scale} | best.scores)
+            chosen = _places(~held | in_memory)
+            last = self._fit(fit.choice if fit else self._plan.choice, chosen, whole=True)
+            if fit is None or run.steps >= trial_steps / 2:  # or the trial is the better model
+                fit = last
+                if verdict and (valid or not in_memory):
+                    verdict = self._judge(last)
+        # Validation cannot speak for labels that only rehearsal keeps alive.
+        calibration = verdict.calibration if verdict and not self._rehearses else self._default
+        trained = self._export(fit, calibration)
+        trained.record = fit.choice._asdict() | (verdict.record if verdict else {})
+        return trained
 
-    def _search(self, sample: LabelledBags, check: LabelledBags, epochs: int) -> Trial:
-        """Lower the learning rate until validation stops improving."""
-        best, steps = None, min(epochs, _EPOCHS) * len(sample.labels)
-        for lr_scale in _LR_SCALES:
-            self._run.begin(f"trial at learning-rate scale {lr_scale}", steps, _TIME_FOR_TRIALS)
-            trial = self._judge(lr_scale, self._fit(repeat(sample), lr_scale), check)
-            if best and trial.scores["valid_loss"] >= best.scores["valid_loss"]:
-                break
-            best = trial
-            if self._run.over(_TIME_FOR_TRIALS / 2):
-                break
-        return best or trial
+    def _search(self, chosen: Array) -> tuple[Fit, Verdict]:
+        """Start from the plan's choice, and keep each change that validation clearly favours."""
+        chosen = np.append(chosen[:_TRIAL_EXAMPLES], chosen[_TRIAL_EXAMPLES:][-len(self._counts) :])
+        steps = _TRIAL_EPOCHS * int((chosen < self._first.own).sum())
 
-    def _prepare(self, batch: LabelledTexts) -> LabelledBags:
-        return LabelledBags(*bags(self._lexicon, batch.texts), batch.labels)
+        def attempt(choice: Choice) -> tuple[Fit, Verdict]:
+            self._run.begin("trial", steps, _TIME_FOR_TRIALS)
+            fit = self._fit(choice, chosen, whole=False)
+            return fit, self._judge(fit)
 
-    def _stream(self, held: set[str]) -> Iterator[LabelledBags]:
-        while True:
-            for batch in self._examples.batches():
-                kept = np.flatnonzero([text not in held for text in batch.texts])
-                yield self._prepare(batch.take(kept))
+        fit, verdict = attempt(self._plan.choice)
+        for changes in islice(self._plan.alternatives(), 1 if self._start else None):
+            for change in changes:
+                if self._run.over(_TIME_FOR_TRIALS / 2):
+                    return fit, verdict
+                rival, its_verdict = attempt(fit.choice._replace(**change))
+                if not its_verdict.beats(verdict):
+                    break
+                fit, verdict = rival, its_verdict
+        return fit, verdict
 
-    def _fit(self, batches: Iterator[LabelledBags], lr_scale: float) -> Parameters:
-        """Descend from the starting weights, ever more slowly, until the run's stage is done."""
-        run, shape = self._run, (len(self._keys), self._label_count)
-        params = Parameters(
-            *(np.zeros(size, np.float32) for size in (shape, shape[1], shape[0] + 1))
-        )
-        if self._start:
-            _restore(params, self._start)
-        for batch in batches:
-            own = len(batch.labels)
-            if self._rehearsal:
-                batch += LabelledBags(*self._rehearsal.examples(own / len(self._examples.counts)))
-            order = run.rng.permutation(len(batch.labels))
-            for start in range(0, len(order), _STEPS_AT_ONCE):
-                some = order[start : start + _STEPS_AT_ONCE]
-                some = some[np.cumsum(some < own) <= run.steps_left()]  # rehearsals are no steps
-                slowed = lr_scale * np.clip(2 * (1 - run.done()), 0.05, 1)
-                loss = descend(params, *batch, some, run.seed(), float(slowed))
-                run.advance(int((some < own).sum()), f"loss {loss / len(some):.3f}")
+    def _fit(self, choice: Choice, chosen: Array, whole: bool) -> Fit:
+        """Descend on the chosen texts of the first block, and if `whole` on the other blocks."""
+        run, first, idf = self._run, self._first, self._idf
+        if choice.relevance:
+            powers = relevance(first.terms, self._targets.members[first.entries], chosen)
+            rows, idf = self._space.find(first.terms.keys), idf.copy()
+            new = rows >= (len(self._start.keys) if self._start else 0)
+            idf[rows[new]] *= powers[new] ** choice.relevance
+        design = self._design(first, idf, choice)
+        fit = Fit(choice, idf, design, self._initial(design))
+        # The cost is for the sum of the losses, and was chosen on a sample.
+        cost = choice.cost * (min(_TRIAL_EXAMPLES / run.examples, 1) ** 0.5 if whole else 1)
+        for block, its_design, duals in self._passes(fit, whole):
+            order = run.rng.permutation(chosen if block is first else len(block.entries))
+            costs = svm.Costs(
+                self._targets.members[block.entries],
+                self._targets.weights[block.entries] * np.float32(cost),
+                np.sqrt(self._counts.mean() / self._counts.clip(1), dtype=np.float32),
+            )
+            for some in np.array_split(order.astype(np.int64), len(order) // _STEPS_AT_ONCE + 1):
+                some = some[np.cumsum(some < block.own) <= run.steps_left()]
+                loss = svm.descend(fit.params, its_design, costs, duals, some)
+                run.advance(int((some < block.own).sum()), f"loss {loss / max(len(some), 1):.3f}")
                 if run.done() >= 1:
-                    return params
+                    return fit
+        return fit
+
+    def _passes(self, fit: Fit, whole: bool) -> Iterator[tuple[Block, Design, svm.Duals]]:
+        """The blocks, over and over. The later blocks' dual variables wait on disk."""
+        shape = len(self._counts), self._targets.members.shape[1]
+        first = self._first, fit.design, svm.Duals.zeros(len(self._first.entries), *shape)
+        while self._examples.in_memory or not whole:
+            yield first
+        with tempfile.TemporaryFile() as file:
+            while True:
+                yield first
+                place = 0
+                for block in map(self._block, islice(self._examples.batches(), 1, None)):
+                    duals = svm.Duals.zeros(block.own, *shape)
+                    file.seek(place)
+                    for array in duals:  # the first pass reads nothing
+                        file.readinto(array.data)
+                    yield block, self._design(block, fit.idf, fit.choice), duals
+                    file.seek(place)
+                    place += sum(file.write(array.data) for array in duals)
+
+    def _terms(self, texts: list[str], more: Occurrences | None = None) -> Terms:
+        weighting, (words, firsts) = self._plan.weighting, read_words(texts)
+        found = list_terms(words.keys, firsts, weighting.pair_weight > 0)
+        shortest = weighting.shortest_gram if weighting.gram_weight else MAX_ORDER + 1
+        return Terms.of(words, found.followed_by(more) if more else found, shortest)
+
+    def _block(self, batch: LabelledTexts) -> Block:
+        terms = self._terms(batch.texts)
+        return Block(terms, self._space.embed(terms), batch.labels, len(batch.texts))
+
+    def _design(self, block: Block, idf: Array, choice: Choice) -> Design:
+        weighting = replace(self._plan.weighting, vector_weight=choice.vector_weight)
+        return self._space.design(block.terms, block.vectors, idf, weighting)
+
+    def _choose_features(self, first: Terms) -> None:
+        """The commonest features, after those of the starting model."""
+        plan, start = self._plan, self._start
+        most = int(np.clip(_MOST_WEIGHTS // len(self._counts), *_FEATURE_LIMITS))
+        found, surveyed = FeatureCounts.of(first), len(self._batch.texts)
+        if not self._examples.in_memory:
+            for _, texts in islice(self._examples.batches(), 1, _SURVEYED_BATCHES):
+                if self._run.over(_TIME_TO_SURVEY):
+                    break
+                more = FeatureCounts.of(self._terms(texts))
+                found = FeatureCounts.join([found.commonest(2 * most), more])
+                surveyed += len(texts)
+        found = found.take(~found.is_pair | (found.counts >= plan.least_pair_count)).commonest(most)
+        if start:
+            found = found.take(~np.isin(found.keys, start.keys))
+        idf = np.maximum(plan.weighting.unseen_idf - np.log(found.counts), 1)
+        idf *= np.where(found.is_pair, plan.weighting.pair_weight, 1)
+        keys, folded, frequencies = found.keys, np.zeros(len(idf), bool), found.counts / surveyed
+        frequencies[found.is_gram] = 0
+        if start:
+            old = start.keys, start.idf, start.folded, start.frequencies
+            keys, idf, folded, frequencies = map(np.append, old, (keys, idf, folded, frequencies))
+        self._space = FeatureSpace(keys, folded, plan.vectors)
+        self._idf, self._frequencies = idf.astype(np.float32), frequencies
+
+    def _initial(self, design: Design) -> svm.Parameters:
+        start, labels = self._start, len(self._counts)
+        bias = start.bias.mean() if start else self._plan.first_bias
+        params = svm.Parameters(
+            np.zeros((len(self._space.keys), labels), np.float32),
+            np.zeros((labels, design.vectors.shape[1]), np.float32),
+            np.full(labels, bias, np.float32),
+        )
+        if start:
+            rows, old = start.weights.shape
+            np.multiply(start.weights, start.scales[:, None], out=params.weights[:rows, :old])
+            svm.fold(params.weights, design, self._to_unfold, -1.0)
+            params.vector_weights[:old] = start.vector_weights / (
+                start.weighting.vector_weight or 1
+            )
+            params.bias[:old] = start.bias
         return params
 
-    def _judge(self, lr_scale: float, params: Parameters, check: LabelledBags) -> Trial:
-        logits = all_logits(params, check.bag, check.bounds)
-        logit_scale = fit_logit_scale(logits, check.labels)
-        right = float((logits.argmax(axis=1) == check.labels).mean())
-        loss = log_loss(logits * logit_scale, check.labels)
-        scores = {"valid_accuracy": round(100 * right, 2), "valid_loss": round(loss, 4)}
-        return Trial(lr_scale, params, logit_scale, scores)
+    def _default_calibration(self, several: bool) -> Calibration:
+        start, labels = self._start, len(self._counts)
+        if not several:
+            shifts = PRIOR_SHIFT * commonness(self._counts)
+            usual = 1 + 1.5 * float(np.log(labels))  # near what validation gives where there is any
+            return Calibration(start.logit_scale if start else usual, shifts, None)
+        tagging = Tagging(
+            np.array(_TAG_SLOPES, float),
+            np.full(labels, _TAG_OFFSET),
+            np.full(labels, _TAG_THRESHOLD),
+            bool(self._targets.sizes(self._examples.counts).all()),
+            self._targets.separator,
+        )
+        if start and (old := start.tagging):
+            tagging.slopes[:], count = old.slopes, len(old.offsets)
+            tagging.offsets[:] = np.pad(old.offsets, (0, labels - count), "median")
+            tagging.thresholds[:] = np.pad(old.thresholds, (0, labels - count), "median")
+            tagging = replace(tagging, at_least_one=tagging.at_least_one and old.at_least_one)
+        return Calibration(1, np.zeros(labels, np.float32), tagging)
 
-    def _export(self, trial: Trial) -> dict[str, Array]:
-        """The weights in eight bits, with a scale for each feature. This spends the params."""
-        weights, bias, _ = trial.params
-        scales = np.maximum(weights.max(axis=1), -weights.min(axis=1)).clip(1e-9) / 127
-        weights /= scales[:, None]
-        return {
-            "keys": self._keys,
-            "rarities": self._lexicon.idf,
-            "weights": np.rint(weights, out=weights).astype(np.int8),
-            "scales": scales * np.float32(trial.logit_scale),
-            "bias": bias * np.float32(trial.logit_scale),
+    def _judge(self, fit: Fit) -> Verdict:
+        check = self._check
+        design = fit.design if check is self._first else self._design(check, fit.idf, fit.choice)
+        scores = svm.all_scores(fit.params, design, self._checked)
+        truth = self._targets.matrix(check.entries[self._checked])
+        return judge(scores, truth, self._counts, self._default)
+
+    def _export(self, fit: Fit, calibration: Calibration) -> Trained:
+        """The arrays and settings of a model file. This spends the fit."""
+        (weights, vector_weights, bias), space = fit.params, self._space
+        svm.fold(weights, fit.design, self._spelled, 1.0)
+        space.folded[space.find(self._first.terms.keys[self._spelled])] = True
+        rounded, scales = svm.quantize(weights)
+        scale, vector_weight = np.float32(calibration.logit_scale), fit.choice.vector_weight
+        vectors = space.vectors if vector_weight else WordVectors.none()
+        dense = vector_weights[:, : vectors.rows.shape[1]] * np.float32(scale * vector_weight)
+        arrays = vectors.arrays() | {
+            "keys": space.keys,
+            "idf": fit.idf,
+            "folded": space.folded,
+            "root_frequencies": np.sqrt(self._frequencies).astype(np.float16),
+            "weights": rounded,
+            "scales": scales * scale,
+            "vector_weights": dense,
+            "bias": (bias - calibration.shifts) * scale,
         }
+        settings = {
+            "weighting": asdict(replace(self._plan.weighting, vector_weight=vector_weight)),
+            "logit_scale": calibration.logit_scale,
+            "text_size": float(np.diff(self._first.terms.bounds).mean()),
+        }
+        if tagging := calibration.tagging:
+            return Trained(arrays | tagging.arrays(), settings | tagging.settings())
+        return Trained(arrays, settings)
 
 
-def _choose_held_out(batch: LabelledTexts, total: int) -> set[str]:
-    """Texts rather than examples, so that every copy of a text is on the same side."""
-    if total < _LEAST_TO_HOLD_OUT:
-        return set()
-    texts = list(dict.fromkeys(batch.texts))
-    return set(texts[: min(int(total * _HELD_SHARE), _MOST_HELD, len(texts) // 5)])
-
-
-def _choose_features(
-    examples: Examples,
-    label_count: int,
-    words_only: bool,
-    start: Classifier | None,
-    run: ClassifierRun,
-) -> tuple[Array, Array]:
-    """The keys and idf of the commonest features, after those of the starting model."""
-    most = int(np.clip(_MOST_WEIGHTS // label_count, *_FEATURE_LIMITS))
-    keys, counts, documents = np.empty(0, np.uint32), np.empty(0), 0
-    for _, texts in islice(examples.batches(), _SURVEYED_BATCHES):
-        documents += len(texts)
-        for part in chunks(measure(texts), BATCH_CHARACTERS):
-            more_keys, more_counts = document_counts(texts[part], words_only)
-            if len(keys):
-                more_keys, places = np.unique(np.append(keys, more_keys), return_inverse=True)
-                more_counts = np.bincount(places, np.append(counts, more_counts))
-            keys, counts = _commonest(more_keys, more_counts, 2 * most)
-        if run.over(_TIME_TO_SURVEY):
-            break
-    keys, counts = _commonest(keys, counts, most)
-    idf = np.sqrt(1 + np.log(documents / counts))
-    if start:
-        old = start.file.arrays
-        new = ~np.isin(keys, old["keys"])
-        return np.append(old["keys"], keys[new]), np.append(old["rarities"], idf[new])
-    return keys, idf
-
-
-def _commonest(keys: Array, counts: Array, most: int) -> tuple[Array, Array]:
-    if len(keys) <= most:
-        return keys, counts
-    chosen = np.argsort(-counts, kind="stable")[:most]
-    return keys[chosen], counts[chosen]
-
-
-def _restore(params: Parameters, start: Classifier) -> None:
-    """Put a model's weights, as they were before calibration, in the first rows and columns."""
-    arrays, logit_scale = start.file.arrays, start.file.settings["sharpness"]
-    features, labels = arrays["weights"].shape
-    scales = arrays["scales"][:, None] / logit_scale
-    np.multiply(arrays["weights"], scales, out=params.weights[:features, :labels])
-    params.bias[:labels] = arrays["bias"] / logit_scale
+def _places(chosen: Array) -> Array:
+    return np.flatnonzero(chosen).astype(np.int64)

@@ -2,59 +2,37 @@
 
 import numpy as np
 
-from glotta.kernels import Array, kernel
-from glotta.models.classifier.bag import Bag, add_up
-from glotta.models.classifier.model import Classifier
+from glotta.kernels import Array
+from glotta.training.classifier.start import StartingPoint
+from glotta.training.classifier.terms import UNSPELLED, Occurrences
 
-_POOL = 4000  # features drawn once for each label
-_MOST_FEATURES = 8_000_000  # in the examples for one batch
-_LEAST_EACH = 10
+_POOL = 4000  # terms drawn once for each label
+_MOST_TERMS = 4_000_000  # in the examples for one batch
+_LEAST_EACH = 20
 _OWN_SHARE = 0.5  # the rest is drawn from all labels, or the examples would be too easy to teach
 
 
 class Rehearsal:
-    """Draws a label's features by how common they are and how much of their weight it has."""
+    """Draws a label's terms by how common they are and how much of their weight it has."""
 
-    def __init__(self, model: Classifier, labels: list[int], rng: np.random.Generator) -> None:
-        weights, idf = model.file.arrays["weights"], model.file.arrays["rarities"]
-        self._arrays, self._rng = model.file.arrays, rng
-        self._size = max(round(model.file.settings["bag_size"]), 1)
-        words_only = model.features == "words"
-        self._worth = np.ones_like(idf) if words_only else idf
-        self._length: float = 1 if words_only else 2**0.5
-        frequencies = np.exp(-np.square(idf, dtype=float))
-        claims = np.maximum(weights, 0).sum(axis=1) + 1
-        common = frequencies / frequencies.sum()
+    def __init__(self, start: StartingPoint, labels: Array, rng: np.random.Generator) -> None:
+        self._start, self._rng = start, rng
+        claims = np.maximum(start.weights, 0).sum(axis=1) + 1
+        common = (start.frequencies + 1e-12) / (start.frequencies + 1e-12).sum()
         self._pools = np.zeros((len(labels), _POOL), np.uint32)
         for pool, label in zip(self._pools, labels, strict=True):
-            own = frequencies * np.maximum(weights[:, label], 0) / claims + 1e-30
+            own = common * (np.maximum(start.weights[:, label], 0) / claims + 1e-9)
             odds = _OWN_SHARE * own / own.sum() + (1 - _OWN_SHARE) * common
-            pool[:] = rng.choice(len(odds), _POOL, p=odds / odds.sum())
+            pool[:] = rng.choice(start.keys, _POOL, p=odds / odds.sum())
 
-    def examples(self, each: float) -> tuple[Bag, Array, Array]:
-        """About `each` examples of every label: their features, bounds, and the old answers."""
-        room = _MOST_FEATURES // (self._size * len(self._pools))
+    def examples(self, each: float) -> Occurrences:
+        """About `each` texts for every label. The old model is to give them their labels."""
+        size = self._start.text_size
+        room = _MOST_TERMS // (size * len(self._pools))
         owners = np.repeat(np.arange(len(self._pools)), min(max(int(each), _LEAST_EACH), room + 1))
-        draws = self._rng.integers(_POOL, size=(len(owners), self._size))
-        features = self._pools[owners[:, None], draws]
-        values = self._worth[features]
-        values *= self._length / np.linalg.norm(values, axis=1, keepdims=True)
-        bag = Bag(features.ravel(), values.ravel(), np.zeros(features.size, np.uint32))
-        bounds = np.arange(len(owners) + 1, dtype=np.int64) * self._size
-        arrays = self._arrays
-        scaled = bag.values * arrays["scales"][bag.features]
-        return (
-            bag,
-            bounds,
-            _answers(arrays["weights"], arrays["bias"], bag.features, scaled, bounds),
-        )
-
-
-@kernel
-def _answers(weights: Array, bias: Array, features: Array, values: Array, bounds: Array) -> Array:
-    labels, logits = np.empty(len(bounds) - 1, np.int32), np.empty(len(bias), np.float32)
-    for example in range(len(labels)):
-        start, end = bounds[example], bounds[example + 1]
-        add_up(weights, bias, features[start:end], values[start:end], logits)
-        labels[example] = logits.argmax()
-    return labels
+        draws = self._rng.integers(_POOL, size=(len(owners), size))
+        keys = np.sort(self._pools[owners[:, None], draws], axis=1)
+        first = np.diff(keys, axis=1, prepend=0) != 0
+        bounds = np.append(0, first.sum(axis=1).cumsum()).astype(np.int64)
+        tf, words = np.ones(bounds[-1], np.float32), np.full(bounds[-1], UNSPELLED, np.int32)
+        return Occurrences(keys[first], tf, words, bounds)

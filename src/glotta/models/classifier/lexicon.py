@@ -1,0 +1,69 @@
+"""A hash table from the keys of features to their numbers."""
+
+import numpy as np
+
+from glotta.kernels import Array, inner, int64, kernel, prefetch, uint64
+from glotta.models.classifier.rows import home
+
+UNKNOWN = -1
+
+_AHEAD = 16  # look-ups between asking for a slot and reading it
+
+
+@kernel
+def index(keys: Array) -> Array:
+    """The slots for distinct keys. A slot holds a key above its number plus 1, or else 0."""
+    slots = np.zeros(3 * len(keys) + 1, np.int64)
+    for number in range(len(keys)):
+        slots[_place(slots, keys[number])] = int64(keys[number]) << 31 | number + 1
+    return slots
+
+
+@kernel
+def numbers_of(slots: Array, keys: Array) -> Array:
+    """The number of each key, or UNKNOWN."""
+    numbers = np.empty(len(keys), np.int32)
+    find_all(slots, keys, numbers)
+    return numbers
+
+
+@kernel
+def distinct(keys: Array) -> tuple[Array, Array]:
+    """Number keys as they are met. Gives each key's number, and where each number is first."""
+    slots = np.zeros(len(keys) * 5 // 4 + 1, np.int64)
+    numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64)
+    count = 0
+    for at in range(len(keys)):
+        prefetch(slots, home(slots, keys[min(at + _AHEAD, len(keys) - 1)]))
+        place = _place(slots, keys[at])
+        if not slots[place]:
+            firsts[count] = at
+            count += 1
+            slots[place] = int64(keys[at]) << 31 | count
+        numbers[at] = (slots[place] & 0x7FFFFFFF) - 1
+    return numbers, firsts[:count]
+
+
+@inner
+def find_all(slots: Array, keys: Array, numbers: Array) -> None:
+    for at in range(min(_AHEAD, len(keys))):
+        prefetch(slots, home(slots, keys[at]))
+    for at in range(len(keys)):
+        prefetch(slots, home(slots, keys[uint64(min(at + _AHEAD, len(keys) - 1))]))
+        numbers[at] = (slots[_place(slots, keys[at])] & 0x7FFFFFFF) - 1
+
+
+@inner
+def _place(slots: Array, key: int) -> int:
+    """The slot that holds a key, or else the empty one that would."""
+    at = home(slots, key)
+    while slots[uint64(at)] != 0 and slots[uint64(at)] >> 31 != key:
+        at = at + 1 if at + 1 < len(slots) else 0
+    return uint64(at)  # type: ignore[no-any-return]
+
+
+def frozen(array: Array) -> Array:
+    """A read-only view, so that loaded and newly trained models share one compiled kernel."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
