@@ -49,11 +49,19 @@ class ObjectBatch(Batch):
 
 
 def parse_json(line: str) -> object:
-    """The value on a line, or else `Malformed`. It takes NaN, which Python writes."""
+    """The value on a line, or else `Malformed`. Half of a surrogate pair becomes `?`."""
+    return _leniently(line)[0]
+
+
+def _leniently(line: str) -> tuple[object, bool]:
+    """A value that may hold NaN or a raw TAB, and whether it had half of a surrogate pair."""
     try:
-        return json.loads(line, strict=False)
+        item = json.loads(line, strict=False)
+        text = json.dumps(item, ensure_ascii=False) if "\\ud" in line.lower() else ""
     except (ValueError, RecursionError):
-        return Malformed("not valid JSON" if line.strip() else BLANK)
+        return Malformed("not valid JSON" if line.strip() else BLANK), False
+    whole = text.encode(errors="replace").decode()
+    return (item, False) if whole == text else (json.loads(whole), True)
 
 
 def json_table(head: list[str], rest: Iterator[list[str]], schema: Schema, log: Log) -> Table:
@@ -124,13 +132,9 @@ def _parsed(shape: Any, numbers: range, lines: list[str]) -> Batch:
             try:
                 items.append(decode(line))
             except (ValueError, RecursionError):
-                item = parse_json(line)
-                if "\\ud" in line.lower() and not isinstance(item, Malformed):
-                    text = json.dumps(item, ensure_ascii=False)
-                    whole = text.encode(errors="replace").decode()
-                    item = json.loads(whole)
-                    halves += [index] * (whole != text)
+                item, halved = _leniently(line)
                 items.append(item)
+                halves += [index] * halved
     batch: Batch = shape(numbers, items)
     batch.written = lines
     batch.faults |= dict.fromkeys(halves, HALF_PAIR)
