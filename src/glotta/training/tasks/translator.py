@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 _ANY_NUMBER = 1_000_000
 _LEAST_TO_IDENTIFY = 20  # pairs, to overrule the languages of a model that is trained further
-_LEAST_FOR_HINTS = 100_000  # pairs
+_LEAST_TO_ALIGN = 100_000  # pairs, for the words of a whole language
 _LEAST_REPLAYED = 1500  # pairs
 _LOOKED_AT = 10_000  # pairs
 
@@ -108,9 +108,12 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
             pairs = hinted_pairs(_masked(*self.sides(sample), codec.verbatim))
             yield from (_encoded(codec, chunk) for chunk in batched(pairs, _LOOKED_AT))
 
+    @property
+    def _large(self) -> bool:
+        return self.statistics.count >= _LEAST_TO_ALIGN
+
     def _teaches_hints(self, codec: Codec) -> bool:
-        """It takes many pairs to align words well, and a shared vocabulary to copy a hint."""
-        return codec.shared and self.statistics.count >= _LEAST_FOR_HINTS
+        return codec.shared and self._large
 
     def recipe(self, inputs: defaults.RecipeInputs) -> Recipe:
         return defaults.translator_recipe(inputs)
@@ -162,7 +165,11 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
         if base:
             profile = profile.added_to(read_profile(base.file, codec))
         earlier = adapted.shortlist if adapted else None
-        if codec.shared and len(codec.target) in SIZES and (earlier or self.start is None):
+        if (
+            codec.shared
+            and len(codec.target) in SIZES
+            and (earlier or self.start is None or self._large)
+        ):
             arrays |= learn_shortlist(train, earlier).arrays()
         return settings | profile.settings(), arrays | profile.arrays()
 
