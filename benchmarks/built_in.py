@@ -1,49 +1,43 @@
-"""The built-in `en-fr` and `en`: quality, speed, damage to real text, and adapting.
+"""The built-in `en-fr` and `en`: quality, speed, and damage to real text.
 
     python benchmarks/built_in.py --data DIR
 
-It reads DIR/wmt14-enfr/newstest2014.{en,fr}.xz, DIR/enfr/tatoeba.test.tsv.xz, DIR/multi30k/ and
+It reads DIR/wmt14-enfr/newstest2014.{en,fr}.xz, DIR/enfr/, DIR/multi30k/ and
 DIR/dialogue/dailydialog.test.jsonl.xz. With --split dev it reads the validation sets instead.
+It needs sacremoses and ctranslate2.
 """
 
 import random
 import re
 from collections import Counter
 from pathlib import Path
+from statistics import mean
 
-from common import command, lines, median_seconds, parse, parser, show
+from common import captions, lines, median_seconds, news, parse, parser, show
 from sacrebleu import corpus_bleu
 
 import glotta
 from glotta.data import read_conversations
 
+PROGRAMS = {"dev": ["wikipedia-android", "shop-solidus"], "test": ["thunderbird-android"]}
 INSERTS = ["{name}", "%s", "https://example.org/a?b=1", "help@example.org", "🙂", "<br/>", "{{0}}"]
 
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--parts", nargs="+", default=["bleu", "damage", "speed", "adapt", "en"])
+    options.add_argument("--parts", nargs="+", default=["bleu", "damage", "speed", "en"])
     options.add_argument("--split", default="test", choices=["dev", "test"])
     options.add_argument("--translator", default="en-fr")
     options.add_argument("--lm", default="en")
     arguments = parse(options)
     data, split, parts = arguments.data, arguments.split, arguments.parts
-    news = data / "wmt14-enfr" / ("newstest2014" if split == "test" else "newstest2013")
-    sources, references = (lines(news.with_suffix(f".{side}.xz")) for side in ("en", "fr"))
+    sources, references = news(data, split)
     if "bleu" in parts:
-        quality(arguments.translator, sources, references, data / f"enfr/tatoeba.{split}.tsv.xz")
+        quality(arguments.translator, sources, references, data, split)
     if "damage" in parts:
         damage(glotta.load(arguments.translator), sources)
     if "speed" in parts:
-        model = glotta.load(arguments.translator)
-        jobs = (
-            lambda: model.translate(sources[:600]),
-            lambda: [*map(model.translate, sources[:200])],
-        )
-        together, alone = median_seconds(*jobs)
-        show("News sentences a second: a list, one a call", 600 / together, 200 / alone)
-    if "adapt" in parts:
-        adapting(arguments.translator, data / "multi30k", split, arguments.work)
+        speed(glotta.load(arguments.translator), sources[::5], data, arguments.work)
     if "en" in parts:
         talks = read_conversations(data / f"dialogue/dailydialog.{split}.jsonl.xz")
         turns = [turn for talk in talks for turn in talk]
@@ -52,7 +46,7 @@ def main() -> None:
             show(name, value)
 
 
-def quality(name: str, sources: list[str], references: list[str], everyday: Path) -> None:
+def quality(name: str, sources: list[str], references: list[str], data: Path, split: str) -> None:
     from sacremoses import MosesTokenizer
 
     model, moses = glotta.load(name), MosesTokenizer("fr")
@@ -60,7 +54,17 @@ def quality(name: str, sources: list[str], references: list[str], everyday: Path
     show("News: cased sacreBLEU", corpus_bleu(outputs, [references]).score)
     ours, theirs = ([moses.tokenize(t, return_str=True) for t in s] for s in (outputs, references))
     show("News: tokenised BLEU", corpus_bleu(ours, [theirs], tokenize="none", force=True).score)
-    show("Tatoeba: cased sacreBLEU", glotta.evaluate(model, everyday).bleu)
+    show(
+        "Tatoeba: cased sacreBLEU",
+        glotta.evaluate(model, data / f"enfr/tatoeba.{split}.tsv.xz").bleu,
+    )
+    show("Captions: cased sacreBLEU", glotta.evaluate(model, **captions(data, split)).bleu)
+    found = glotta.evaluate(model, [data / f"enfr/interface/{p}.tsv.xz" for p in PROGRAMS[split]])
+    rows = zip(found.sources, found.references, found.outputs, strict=True)
+    labels = [reference == output for source, reference, output in rows if source.isalpha()]
+    show(
+        f"Interface: chrF, % right of {len(labels)} one-word labels", found.chrf, 100 * mean(labels)
+    )
     shouted = model.translate([source.upper() for source in sources[::3]])
     plain, capitals = (
         corpus_bleu(each, [references[::3]], lowercase=True).score
@@ -71,9 +75,26 @@ def quality(name: str, sources: list[str], references: list[str], everyday: Path
         name in output
         for source, reference, output in zip(sources, references, outputs, strict=True)
         for name in set(re.findall(r" ([A-Z][a-z]{3,})", source))
-        if name in reference and len(model.codec.source.encode([name])[0]) > 1
+        if name in reference and len(model.codec.source.encode([name.lower()])[0]) > 1
     ]
     show(f"Rare names copied, % of {len(names):,}", 100 * sum(names) / len(names))
+
+
+def speed(model: glotta.Translator, sources: list[str], data: Path, work: Path) -> None:
+    from peers.ctranslate import Firefox
+
+    files = (data / f"enfr/{name}.tsv.xz" for name in ("europarl-2009", "teacher"))
+    text = [side for path in files for row in lines(path)[::6] for side in row.split("\t")[:2]]
+    peer = Firefox(text, work / "firefox")
+    theirs, default, greedy, alone = median_seconds(
+        lambda: peer.translate(sources),
+        lambda: model.translate(sources),
+        lambda: model.translate(sources, 1),
+        lambda: [*map(model.translate, sources[::4])],
+    )
+    show("News", "CTranslate2, beam 1", "Default", "Beam 1", "Default, one a call")
+    show("Sentences a second", *(len(sources) / s for s in (theirs, default, greedy, 4 * alone)))
+    show("Against CTranslate2", 1.0, theirs / default, theirs / greedy, "")
 
 
 def damage(model: glotta.Translator, sources: list[str]) -> None:
@@ -108,18 +129,6 @@ def loops(source: str, output: str) -> bool:
     thrice = re.compile(r"\b((?:\w+ ){1,8}?)\1\1")
     doubled = " " not in source and re.fullmatch(r"(.+ )\1", words)
     return bool(doubled or (thrice.search(words) and not thrice.search(given)))
-
-
-def adapting(name: str, folder: Path, split: str, work: Path) -> None:
-    pairs = zip(lines(folder / "train.en.xz"), lines(folder / "train.fr.xz"), strict=True)
-    some, part = work / "captions.tsv", "test2016" if split == "test" else "val"
-    some.write_text("".join(f"{a}\t{b}\n" for a, b in random.Random(1).sample([*pairs], 2000)))
-    test = {"source": folder / f"{part}.en.xz", "target": folder / f"{part}.fr.xz"}
-    show("Captions: as built", glotta.evaluate(name, **test).bleu)
-    for label, start in ("adapted", ["--from", name]), ("from scratch", []):
-        path = work / "adapted.glotta"
-        command("train", "translator", some, "--time", "2m", "-o", path, *start)
-        show(f"Captions: {label}", glotta.evaluate(path, **test).bleu)
 
 
 if __name__ == "__main__":

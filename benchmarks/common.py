@@ -38,6 +38,17 @@ def lines(path: Path) -> list[str]:
     return list(read_lines(path))
 
 
+def news(data: Path, split: str) -> tuple[list[str], list[str]]:
+    """WMT's English and French: 2014 to test on, and 2013 to tune on."""
+    name = "newstest2014" if split == "test" else "newstest2013"
+    return lines(data / f"wmt14-enfr/{name}.en.xz"), lines(data / f"wmt14-enfr/{name}.fr.xz")
+
+
+def captions(data: Path, split: str) -> dict[str, Path]:
+    name = {"train": "train", "dev": "val", "test": "test2016"}[split]
+    return {"source": data / f"multi30k/{name}.en.xz", "target": data / f"multi30k/{name}.fr.xz"}
+
+
 def command(*arguments: object) -> tuple[float, float]:
     """Run `glotta`. Return its seconds from start to exit and its peak memory in MB."""
     # A small launcher in between, because a child's peak counts the memory of its parent.

@@ -70,9 +70,9 @@ def tokens_a_second(job: list[object], path: Path, threads: int) -> tuple[float,
         run.terminate()
         run.communicate()
     saved = ModelFile.read(f"{path}.checkpoint").settings
-    position = saved["position"]
-    seconds = position["earlier_seconds"] - position["first_step_seconds"]
-    return position["tokens"] / seconds, saved["recipe"]["batch_tokens"]
+    state = saved["state"]
+    seconds = state["earlier_seconds"] - state["first_step_seconds"]
+    return state["tokens"] / seconds, saved["recipe"]["batch_tokens"]
 
 
 def steps_a_second(data: Path, path: Path, threads: int) -> float:

@@ -60,7 +60,7 @@ def main() -> None:
         write(arguments.work / name, mixed(each, generator))
         for name, each in (("train.txt", passages), ("valid.txt", valid))
     )
-    train("lm", text, "--valid", valid_text, "--time", TIME, "-o", arguments.output)
+    train("lm", text, "--valid", valid_text, "--time", TIME, "--threads", 1, "-o", arguments.output)
 
 
 if __name__ == "__main__":

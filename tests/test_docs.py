@@ -11,7 +11,16 @@ ROOT = Path(__file__).parent.parent
 
 @pytest.mark.parametrize(
     "page",
-    ["translator", "language-model", "chatbot", "classifier", "identify", "clean", "switching"],
+    [
+        "translator",
+        "terms",
+        "language-model",
+        "chatbot",
+        "classifier",
+        "identify",
+        "clean",
+        "switching",
+    ],
 )
 def test_a_tutorial_works(page, command, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from glotta import Hypothesis
 from glotta.evaluation.translation import evaluate_translator
 
 
@@ -11,7 +12,11 @@ def answering(outputs, source="subword", target="subword"):
     codec = SimpleNamespace(
         source=SimpleNamespace(kind=source), target=SimpleNamespace(kind=target)
     )
-    return SimpleNamespace(translate=lambda texts, beam: [outputs[t] for t in texts], codec=codec)
+    return SimpleNamespace(
+        alternatives=lambda texts, count, beam: [[Hypothesis(outputs[t], 0, 0)] for t in texts],
+        can_read=bool,
+        codec=codec,
+    )
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ class Term(NamedTuple):
     plural: bool
 
 
-class _Entry(NamedTuple):
+class _TermEntry(NamedTuple):
     units: list[str]
     target: str
     cased: bool  # a name or an acronym, which other letter cases do not match
@@ -44,7 +44,7 @@ class Glossary:
         self, data: Pairs, *, languages: tuple[str, str] | None = None, encoding: str = "utf-8"
     ) -> None:
         self._capitalised_nouns = bool(languages and languages[1] in _CAPITALISED_NOUNS)
-        self._entries: dict[tuple[str, ...], list[_Entry]] = {}  # by their units in lower case
+        self._entries: dict[tuple[str, ...], list[_TermEntry]] = {}  # by their units in lower case
         self._beginnings: set[tuple[str, ...]] = set()
         for pair in pairs_of(data, languages, encoding):
             source, target = (visible(normalise(text)) for text in pair)
@@ -52,7 +52,7 @@ class Glossary:
             named = source == target or any(unit[1:].isupper() for unit in units)
             key = tuple(map(str.lower, units))
             if key and target:
-                entry = _Entry(units, target, named and not source.islower())
+                entry = _TermEntry(units, target, named and not source.islower())
                 self._entries.setdefault(key, []).append(entry)
                 self._beginnings.update(key[:size] for size in range(1, len(key) + 1))
 
@@ -88,7 +88,7 @@ class Glossary:
             if not keys:
                 return
 
-    def _in_case(self, entry: _Entry, written: str) -> str:
+    def _in_case(self, entry: _TermEntry, written: str) -> str:
         """Spreadsheets capitalise both cells of a row, where a text has neither."""
         if written.islower() and entry.units[0].istitle() and not self._capitalised_nouns:
             first, *rest = entry.target.partition(" ")
@@ -96,7 +96,7 @@ class Glossary:
         return entry.target
 
 
-def _as_written(entry: _Entry, written: list[str]) -> bool:
+def _as_written(entry: _TermEntry, written: list[str]) -> bool:
     return all(map(str.startswith, written, entry.units))
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from sacrebleu.metrics.chrf import CHRF
 
 from glotta.evaluation.bleu import bleu_for
-from glotta.models.seq2seq import BEAM
 from glotta.models.translator.model import Translator
 from glotta.text.tokenizers import normalise
 
@@ -41,7 +40,7 @@ class TranslationScores:
 
 
 def evaluate_translator(
-    model: Translator, pairs: Iterable[tuple[str, str]], beam: int = BEAM
+    model: Translator, pairs: Iterable[tuple[str, str]], beam: int | None = None
 ) -> TranslationScores:
     """Exact match counts a source once, as right if the output is any of its references."""
     sources, references = ([*map(normalise, side)] for side in zip(*pairs, strict=True))

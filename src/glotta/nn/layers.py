@@ -104,7 +104,7 @@ class MultiHeadAttention(nn.Module):
         return self.output(dropout.units(context)), weights
 
 
-class Copier(nn.Module):
+class CopyAttention(nn.Module):
     """One head that fetches a source token's embedding, which makes that token likelier next."""
 
     def __init__(self, width: int) -> None:

@@ -22,7 +22,14 @@ from glotta.models.architecture import Architecture
 from glotta.nn import operators
 from glotta.nn.batch import Batch
 from glotta.nn.dropout import NO_DROPOUT, Dropout
-from glotta.nn.layers import Copier, FeedForward, MultiHeadAttention, Norm, Positions, Recurrent
+from glotta.nn.layers import (
+    CopyAttention,
+    FeedForward,
+    MultiHeadAttention,
+    Norm,
+    Positions,
+    Recurrent,
+)
 from glotta.search.protocol import Ints
 
 Recur = Callable[[Recurrent, Tensor, Sequence[Tensor]], tuple[Tensor, list[Tensor]]]
@@ -69,7 +76,7 @@ class Network(nn.Module):
         self.encoder_norm = Norm(width) if self.positions else nn.Identity()
         self.decoder_norm = nn.Identity() if shape.plain else Norm(width)
         self.projection = nn.Identity() if shape.plain else nn.Linear(width, width)
-        self.copier = Copier(width) if shape.copies else None
+        self.copier = CopyAttention(width) if shape.copies else None
 
     @torch.no_grad()
     def initialise(self, target_counts: Ints) -> None:

@@ -19,7 +19,7 @@ class Recipe:
     architecture: Architecture
     batch_tokens: int
     learning_rate: float
-    optimizer: Literal["muon", "sgd"] = "muon"
+    optimizer: Literal["muon", "adamw", "sgd"] = "muon"
     schedule: Literal["linear", "halving"] = "linear"  # how the learning rate falls
     loss_per: Literal["token", "sequence"] = "token"
     clip_norm: float = 1.0

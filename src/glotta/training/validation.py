@@ -55,7 +55,7 @@ def _measure(
 @torch.no_grad()
 def greedy_output(network: AnyNetwork, source: list[int] | None, limit: int) -> list[int]:
     """The likeliest token at each step."""
-    token = np.array([[END]])
+    token = np.array([[END]], np.int64)
     encoded = (np.array([source]), np.array([len(source)])) if source else (None, None)
     state, memory = network.start(Batch(token, token, 0, *encoded), slice(None))
     last, tokens = network.members[0].tensor(token), []

@@ -32,6 +32,8 @@ from glotta.models.translator.profile import read_profile
 from glotta.search.protocol import Decoding, Floats, Hypothesis
 from glotta.text.tokenizers import END, UNKNOWN, visible
 
+_LARGE_MODEL_BEAM = 3  # a model of a large corpus gains little from a wider one
+
 
 class Attention(NamedTuple):
     """Weights with a row for each target token. Both sides end in the end mark, an empty string."""
@@ -41,7 +43,7 @@ class Attention(NamedTuple):
     weights: Floats
 
 
-class Terms(NamedTuple):
+class OwnTerms(NamedTuple):
     glossary: Glossary | None
     memory: Memory | None
 
@@ -65,6 +67,7 @@ class Translator(Seq2Seq):
         self.lexicon = dict(zip(taught[::2], taught[1::2], strict=True))
         self.replay_sources = read_lines_array(file, "replay")
         self.shortlist = Shortlist.read(file, len(self.codec.source))
+        self.beam = _LARGE_MODEL_BEAM if self.shortlist else BEAM  # unless a call gives one
         self._output = (
             ShortlistLayer(self.shortlist, file, self.allowed) if self.shortlist else None
         )
@@ -73,7 +76,7 @@ class Translator(Seq2Seq):
     def translate(  # type: ignore[overload-overlap]
         self,
         text: str,
-        beam: int = ...,
+        beam: int | None = ...,
         *,
         format: str = ...,
         glossary: Glossary | Pairs | None = ...,
@@ -84,7 +87,7 @@ class Translator(Seq2Seq):
     def translate(
         self,
         text: Iterable[str],
-        beam: int = ...,
+        beam: int | None = ...,
         *,
         format: str = ...,
         glossary: Glossary | Pairs | None = ...,
@@ -94,7 +97,7 @@ class Translator(Seq2Seq):
     def translate(
         self,
         text: str | Iterable[str],
-        beam: int = BEAM,
+        beam: int | None = None,
         *,
         format: str = "text",
         glossary: Glossary | Pairs | None = None,
@@ -108,7 +111,7 @@ class Translator(Seq2Seq):
         """
         terms = self.terms(glossary, memory)
         if format == "text":
-            found = self._best(strings(text), beam, 1, batch_size, terms)
+            found = self._best(strings(text), self._width(beam), 1, batch_size, terms)
             best = [hypotheses[0].text if hypotheses else "" for hypotheses in found]
         else:
             best = in_format(
@@ -123,7 +126,7 @@ class Translator(Seq2Seq):
         *,
         format: str | None = None,
         encoding: str = "utf-8",
-        beam: int = BEAM,
+        beam: int | None = None,
         glossary: Glossary | Pairs | None = None,
         memory: Memory | Pairs | None = None,
         batch_size: int = BATCH_SIZE,
@@ -144,7 +147,7 @@ class Translator(Seq2Seq):
         text: str,
         count: int = ...,
         *,
-        beam: int = ...,
+        beam: int | None = ...,
         glossary: Glossary | Pairs | None = ...,
         memory: Memory | Pairs | None = ...,
         batch_size: int = ...,
@@ -155,7 +158,7 @@ class Translator(Seq2Seq):
         text: Iterable[str],
         count: int = ...,
         *,
-        beam: int = ...,
+        beam: int | None = ...,
         glossary: Glossary | Pairs | None = ...,
         memory: Memory | Pairs | None = ...,
         batch_size: int = ...,
@@ -165,15 +168,14 @@ class Translator(Seq2Seq):
         text: str | Iterable[str],
         count: int = 3,
         *,
-        beam: int = BEAM,
+        beam: int | None = None,
         glossary: Glossary | Pairs | None = None,
         memory: Memory | Pairs | None = None,
         batch_size: int = BATCH_SIZE,
     ) -> list[Hypothesis] | list[list[Hypothesis]]:
         """Up to `count` different translations, the best first. The beam is at least that wide."""
         require_between("alternatives", count, 1, MAX_BEAM)
-        require_between("beam", beam, 1, MAX_BEAM)
-        beam = max(beam, count)
+        beam = max(self._width(beam), count)
         found = self._best(
             strings(text), beam, beam if count > 1 else 1, batch_size, self.terms(glossary, memory)
         )
@@ -244,22 +246,26 @@ class Translator(Seq2Seq):
     def _describe(self) -> dict[str, Any]:
         return super()._describe() | {"lexicon_entries": len(self.lexicon)}
 
-    def terms(self, glossary: Glossary | Pairs | None, memory: Memory | Pairs | None) -> Terms:
+    def terms(self, glossary: Glossary | Pairs | None, memory: Memory | Pairs | None) -> OwnTerms:
         """A glossary and a memory, read once for this translator's languages."""
         if glossary is not None and not isinstance(glossary, Glossary):
             glossary = Glossary(glossary, languages=self.languages)
         if memory is not None and not isinstance(memory, Memory):
             memory = Memory(memory, languages=self.languages)
-        return Terms(glossary, memory)
+        return OwnTerms(glossary, memory)
 
     def can_read(self, text: str) -> bool:
         """False for a word in a script that a model of words never saw, which it refuses."""
         return self._letters is None or self._letters.can_read(text)
 
-    def _best(
-        self, texts: list[str], beam: int, wanted: int, batch_size: int, terms: Terms
-    ) -> list[list[Hypothesis]]:
+    def _width(self, beam: int | None) -> int:
+        beam = self.beam if beam is None else beam
         require_between("beam", beam, 1, MAX_BEAM)
+        return beam
+
+    def _best(
+        self, texts: list[str], beam: int, wanted: int, batch_size: int, terms: OwnTerms
+    ) -> list[list[Hypothesis]]:
         glossary, memory = terms
 
         def recall(text: str) -> str | None:

@@ -51,7 +51,7 @@ def _flatten(network: AnyNetwork, dtype: torch.dtype) -> tuple[Tensor, list[nn.P
 
 
 class Optimizer:
-    """Muon for the layers' matrices and AdamW for the rest; or SGD for everything."""
+    """Muon for the layers' matrices and AdamW for the rest; or AdamW or SGD for everything."""
 
     def __init__(self, network: AnyNetwork, recipe: Recipe, hardware: Hardware, workers: Workers):
         self._recipe, self._workers = recipe, workers
