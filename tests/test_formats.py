@@ -204,6 +204,11 @@ def test_a_sentence_is_translated_whole():
     ]
 
 
+def test_a_note_that_holds_times_is_no_cue():
+    text = "WEBVTT\n\nNOTE 00:01.000 --> 00:02.000\n"
+    assert through(text, "vtt")[0] == text
+
+
 def test_a_link_whose_text_is_its_name_still_leads_there():
     assert through("See [it].\n\n[it]: a.md", "markdown")[0] == "SEE [IT][it].\n\n[it]: a.md"
 

@@ -43,6 +43,7 @@ _OTHERS = """.adoc .ass .docx .ftl .ini .ipynb .js .json5 .jsonc .mdx .mo .php .
 _STARTS = re.compile(
     r"\ufeff?\s*+(?:(?P<po>(?:#.*+\s*+)*+(?:msgctxt|msgid) \")|(?P<vtt>WEBVTT\s)"
     r"|(?P<srt>\d++\s*\n\d\d:\d\d:\d\d,\d+ -->)|(?P<json>\{\s*\n\s*\".*\":)"
+    r'|(?P<jsonl>\{\s*".*":.*\}\s*\n\{)'
     r"|(?:<\?xml[^>]*+>\s*+)?(?:(?P<xliff><xliff\s)|(?P<html>(?i:<!doctype html|<html[\s>]))))"
 )
 

@@ -74,6 +74,7 @@ def _cues(lines: list[str], is_vtt: bool, name: str) -> Iterator[_Cue]:
             index += 1
             continue
         if is_vtt and _OTHER_BLOCK.match(lines[index]) and not stamps[index + 1]:
+            index += 1
             while index < len(lines) and lines[index].strip() and not stamps[index]:
                 index += 1
             continue
