@@ -100,8 +100,10 @@ def _without_codes(given: Token, dialect: Dialect) -> list[Token]:
     if len(parts) < 2:
         return [given]
     roles = cycle((Role.TEXT, Role.WORD, Role.MARK))
-    found = zip(roles, parts, strict=False)
-    return [token(role, dialect.escape(part), part) for role, part in found if part]
+    markups = _NOT_TEXT.split(as_it_was(given.markup))
+    if len(markups) != len(parts):  # it was spelt with escapes
+        markups = [dialect.escape(part or "") for part in parts]
+    return [token(*each) for each in zip(roles, markups, parts, strict=False) if each[1]]
 
 
 def _pairs(tokens: list[Token]) -> dict[int, int]:

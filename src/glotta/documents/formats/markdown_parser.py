@@ -15,10 +15,10 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 References = dict[str, Any]  # the definitions of links and footnotes, which parsing collects
 
 # What other dialects add to a paragraph: a task's box, the kind of a note, a line of a template,
-# a heading's id, a wiki's link, and a footnote that is defined elsewhere.
+# a heading's id, a wiki's link, a footnote that is defined elsewhere, and a misplaced definition.
 _OTHER_SYNTAX = re.compile(
     r"\A\[[ xX]\] |^\[![A-Za-z]+\]|^(?:!!!|\?\?\?\+?) +[\w-]+|^:::.*|^\{[%:{].{0,999}\}$|^\[TOC\]$"
-    r"|^: |\{[#:.][^{}\n]*+\}$|\[\[[^\[\]\n]++\]\](?![(\[])|\[\^[^\[\]\s]++\]",
+    r"|^\[[^\[\]\n]++\]: *+\S++$|^: |\{[#:.][^{}\n]*+\}$|\[\[[^\[\]\n]++\]\](?![(\[])|\[\^[^\[\]\s]++\]",
     re.MULTILINE,
 )
 _DEEPEST = 100
