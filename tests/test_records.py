@@ -121,6 +121,17 @@ def test_json_lines_keep_their_spelling_and_a_malformed_one_its_place(command):
     assert "line 5: a value of type list" in result.err
 
 
+@pytest.mark.parametrize("name", ["in.jsonl", "in.txt"])
+def test_the_blocks_of_a_file_change_nothing(command, monkeypatch, name):
+    line = json.dumps({"text": RUSSIAN}, ensure_ascii=False) if name == "in.jsonl" else RUSSIAN
+    write(name, f"\ufeff{line}\n{line}\r\n" + f"{line}\n" * 9 + line)
+    monkeypatch.setattr("glotta.data.lines._BLOCK_BYTES", 101)
+    assert command("identify", "-i", name, "-o", "out.jsonl", "--threads", 1).status == 0
+    assert [(r["text"], r["language"]) for r in load("out.jsonl")] == [(RUSSIAN, "ru")] * 12
+    Path(name).write_bytes(f"{line}\n".encode() * 300 + b'{"text": "caf\xe9"}\n')
+    assert "line 301: byte 0xe9" in command("identify", "-i", name, "--threads", 1).err
+
+
 def test_ragged_rows_never_move_the_answers(command):
     rows = ["Report", "", "id;text;note", f"1;{RUSSIAN}", f"2;{RUSSIAN};a;b", "3", "", ";;"]
     rows += [f"{n};{RUSSIAN};c" for n in range(4, 9)]

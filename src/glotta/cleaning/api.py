@@ -199,7 +199,8 @@ def _reasons(texts: list[list[str]], faults: list[str], checks: list[rules.Check
 def _texts(batch: Batch, sides: list[list[str]], index: int) -> tuple[str, ...]:
     """A record's texts. A row that could not be split stands whole in the first."""
     if index in batch.faults and batch.written:
-        return (batch.written[index], "")[: len(sides)]
+        line = batch.written[index]
+        return (line.decode() if isinstance(line, bytes) else line, "")[: len(sides)]
     return tuple(side[index] for side in sides)
 
 

@@ -166,9 +166,9 @@ def delimited_table(
         distinct(header) if header else headless_names(fields, dialect.width),
         fields,
         _pieces(chunks, dialect, shape, log.name),
-        ".tsv" if separator == "\t" else ".csv",
-        separator,
-        head[: dialect.top],
+        suffix=".tsv" if separator == "\t" else ".csv",
+        separator=separator,
+        above=head[: dialect.top],
     )
 
 

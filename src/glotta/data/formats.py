@@ -1,12 +1,11 @@
 """Recognising a file's format from its name and first lines, and opening it."""
 
 import codecs
-import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from functools import partial
 from itertools import chain, islice
-from pathlib import Path
 
 from glotta.data import plain
 from glotta.data.delimited import Dialect, delimited_table, find_dialect
@@ -15,7 +14,9 @@ from glotta.data.lines import (
     SHEETS,
     FilePath,
     is_pipe,
+    read_blocks,
     read_line_batches,
+    read_whole_lines,
     require_encoding,
     suffix_of,
 )
@@ -27,6 +28,7 @@ from glotta.data.tables import JSON_LINES, SAMPLE_ROWS, Batch, Table, ready
 from glotta.errors import DataError, OptionError
 
 FORMATS = ("text", "csv", "tsv", "jsonl")  # that an option can name
+MANY_LINES = 20_000  # in a batch: as many as a block of the file holds, where the format allows
 _HEAD_CHARACTERS = 1_000_000
 
 
@@ -36,7 +38,7 @@ def open_table(
     encoding: str,
     log: Log,
     format: str | None = None,
-    size: int = 20_000,
+    size: int = MANY_LINES,
 ) -> Table:
     """A file, or standard input, as a table. `format` stands in for the name's suffix."""
     if format not in (None, *FORMATS):
@@ -44,7 +46,8 @@ def open_table(
     if format == "text" and schema.columns:
         raise OptionError(f"Plain lines have no columns. Leave {schema.option} out.")
     suffix = f".{format}" if format else suffix_of(log.name)
-    start = b"" if is_pipe(path) else _first_bytes(path)
+    binary = suffix in (".parquet", *SHEETS)
+    start = _first_bytes(path) if path and not is_pipe(path) and not binary else b""
     if path and (suffix == ".parquet" or start.startswith(b"PAR1\x15")):
         from glotta.data.parquet import parquet_table
 
@@ -65,6 +68,9 @@ def open_table(
             table = _text_table(head, chunks, suffix, schema, codec.startswith("utf-16"), log)
             legacy = start.startswith(codecs.BOM_UTF8) or codec != "utf-8"
             table.for_excel = legacy and (len(head) >= SAMPLE_ROWS or not "".join(head).isascii())
+        utf8 = require_encoding(encoding) == "utf-8"
+        if path and size >= MANY_LINES and utf8 and b"\n" in start and (parse := table.from_bytes):
+            table.pieces = (partial(parse, log.name, *block) for block in read_whole_lines(path))
     log.describe(table.layout)
     return table
 
@@ -91,12 +97,9 @@ def _memory_table(path: FilePath, schema: Schema, encoding: str, log: Log) -> Ta
     return Table(layout, list(PAIR), {"source": [(0,)], "target": [(1,)]}, pieces)
 
 
-def _first_bytes(path: FilePath | None) -> bytes:
-    try:
-        with Path(os.fspath(path or "")).open("rb") as file:
-            return file.read(8)
-    except OSError:  # reading it says why
-        return b""
+def _first_bytes(path: FilePath) -> bytes:
+    with closing(read_blocks(path)) as blocks:
+        return next(blocks, b"")
 
 
 def _head(chunks: Iterator[list[str]]) -> list[str]:

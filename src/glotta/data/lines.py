@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path, PurePath
@@ -52,6 +52,38 @@ def read_line_batches(
     for lines in _split(decode(read_blocks(path), name, encoding), name):
         for start in range(0, len(lines), size):
             yield lines[start : start + size]
+
+
+def read_whole_lines(path: FilePath) -> Iterator[tuple[range, bytes]]:
+    """Blocks of LF-ended lines and their numbers, for another process to decode by `lines_in`."""
+    first, pending = 1, bytearray()
+    for block in read_blocks(path):
+        end = block.rfind(b"\n") + 1
+        if end:
+            count = block.count(b"\n")
+            yield range(first, first + count), b"".join([pending, memoryview(block)[:end]])
+            first, pending = first + count, bytearray()
+        pending += block[end:]
+        if len(pending) > 4 * MAX_LINE_CHARACTERS:
+            raise _too_long(file_name(path), first)
+    if pending:
+        yield range(first, first + 1), bytes(pending) + b"\n"
+
+
+def lines_in(block: bytes, first: int, name: str) -> list[str]:
+    """The lines of a block of UTF-8, as `read_lines` gives them."""
+    text = "".join(decode([block], name, "utf-8", first))
+    lines = text.split("\n")[:-1]
+    if len(lines[0]) > MAX_LINE_CHARACTERS:
+        raise _too_long(name, first)
+    return list(map(_trim, lines)) if "\r" in text or "\ufeff" in text else lines
+
+
+def _too_long(name: str, line: int) -> DataError:
+    return DataError(
+        f"{name}, line {line:,} is longer than the limit of {MAX_LINE_CHARACTERS:,} characters. "
+        "Put each text on a line of its own."
+    )
 
 
 def file_name(path: FilePath | None) -> str:
@@ -102,7 +134,7 @@ def require_encoding(encoding: str) -> str:
     return codecs.lookup(encoding).name
 
 
-def read_blocks(path: FilePath | None) -> Iterator[bytes]:
+def read_blocks(path: FilePath | None) -> Generator[bytes, None, None]:
     """The decompressed bytes, as they become available."""
     from xopen import xopen
 
@@ -125,12 +157,12 @@ def read_blocks(path: FilePath | None) -> Iterator[bytes]:
             ) from None
 
 
-def decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
+def decode(blocks: Iterable[bytes], name: str, encoding: str, first: int = 1) -> Iterator[str]:
     decoder = codecs.getincrementaldecoder(require_encoding(encoding))()
     wide = len("  ".encode(encoding)) - len(" ".encode(encoding)) > 1
-    line_feeds = returns = 0
+    line_feeds, returns = first - 1, 0
     for index, block in enumerate(chain(blocks, [b""])):
-        if index == 0 and not wide:
+        if index == 0 and first == 1 and not wide:
             _require_text(block, name, encoding)
         try:
             text = decoder.decode(block, final=not block)
@@ -146,7 +178,7 @@ def decode(blocks: Iterable[bytes], name: str, encoding: str) -> Iterator[str]:
             ) from None
         except UnicodeError as error:
             raise DataError(f"{name} is not {encoding} ({error}). Check --encoding.") from None
-        line_feeds += text.count("\n")
+        line_feeds += text.count("\n") if wide else block.count(b"\n")
         returns += 0 if line_feeds else text.count("\r")
         yield text
 
@@ -187,10 +219,7 @@ def _split(texts: Iterable[str], name: str) -> Iterator[list[str]]:
             if not count and any("\r" in piece for piece in pending):
                 yield from _split(_returns_as_ends(chain(pending, [ended + rest], texts)), name)
                 return
-            raise DataError(
-                f"{name}, line {count + 1:,} is longer than the limit of "
-                f"{MAX_LINE_CHARACTERS:,} characters. Put each text on a line of its own."
-            )
+            raise _too_long(name, count + 1)
         if ended:
             lines = text.split("\n")
             lines[0] = "".join(pending)

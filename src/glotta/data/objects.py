@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
 
+from glotta.data.lines import MAX_LINE_CHARACTERS, lines_in
 from glotta.data.names import name_key
 from glotta.data.records import batched
 from glotta.data.report import Layout, Log
@@ -68,6 +70,7 @@ def json_table(head: list[str], rest: Iterator[list[str]], schema: Schema, log: 
     sample = list(map(parse_json, head[: 2 * SAMPLE_ROWS]))
     table, shape = _table(sample, "JSON Lines", schema, log)
     table.pieces, table.suffix = numbered(chain([head], rest), _parsed, shape), ".jsonl"
+    table.from_bytes = partial(_parsed_bytes, shape)
     return table
 
 
@@ -118,6 +121,18 @@ def _table(sample: list[Any], kind: str, schema: Schema, log: Log) -> tuple[Tabl
     layout, fields = locate(schema, None, same or [[""]], kind, where)
     names = headless_names(fields, width)
     return Table(layout, names, fields, iter(())), partial(_rows, tuple(fields), width)
+
+
+def _parsed_bytes(shape: Any, name: str, numbers: range, block: bytes) -> Batch:
+    """Sound lines are never decoded as a whole, nor encoded again."""
+    from msgspec.json import decode
+
+    lines = block.split(b"\n")[:-1]
+    with suppress(ValueError, RecursionError):
+        if b"\r" not in block and len(lines[0]) <= MAX_LINE_CHARACTERS:
+            batch: Batch = shape(numbers, list(map(decode, lines)))
+            return replace(batch, written=lines)
+    return _parsed(shape, numbers, lines_in(block, numbers[0], name))
 
 
 def _parsed(shape: Any, numbers: range, lines: list[str]) -> Batch:

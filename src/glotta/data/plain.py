@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from glotta.data.lines import lines_in
 from glotta.data.objects import numbered
 from glotta.data.report import Layout, Log, quoted
 from glotta.data.schema import PAIR, Schema
@@ -29,7 +30,11 @@ class LineBatch(Batch):
 
 
 def plain_table(chunks: Iterator[list[str]]) -> Table:
-    return Table(PLAIN, ["text"], {"text": [(0,)]}, numbered(chunks, _lines), ".txt")
+    return Table(PLAIN, ["text"], {"text": [(0,)]}, numbered(chunks, _lines), _from_bytes, ".txt")
+
+
+def _from_bytes(name: str, numbers: range, block: bytes) -> Batch:
+    return _lines(numbers, lines_in(block, numbers[0], name))
 
 
 def _lines(numbers: range, lines: list[str]) -> Batch:
@@ -55,7 +60,7 @@ def fasttext_table(
     fields: dict[str, list[Address]] = {"label": [(0,)]} if schema.labelled else {}
     layout = Layout("fastText lines" + ", without their labels" * (not schema.labelled))
     fields[schema.fields[-1]] = [(1,)]
-    return Table(layout, ["label", "text"], fields, numbered(chunks, _parsed, split), ".txt")
+    return Table(layout, ["label", "text"], fields, numbered(chunks, _parsed, split), suffix=".txt")
 
 
 def _labels_and_text(pattern: re.Pattern[str], labelled: bool, line: str) -> tuple[object, str]:
@@ -84,7 +89,7 @@ def is_lexicon(lines: list[str]) -> bool:
 def lexicon_table(chunks: Iterator[list[str]]) -> Table:
     fields: dict[str, list[Address]] = {"source": [(0,)], "target": [(1,)]}
     layout = Layout("lexicon of words and phonemes")
-    return Table(layout, list(PAIR), fields, numbered(chunks, _parsed, _entry), ".txt")
+    return Table(layout, list(PAIR), fields, numbered(chunks, _parsed, _entry), suffix=".txt")
 
 
 def _entry(line: str) -> tuple[object, str]:

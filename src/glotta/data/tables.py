@@ -40,7 +40,7 @@ class Batch:
     lines: Sequence[int]
     records: Any
     faults: dict[int, str] = field(default_factory=dict)  # why a record is of no use, by its index
-    written: list[str] | None = None  # each record as it stands in a text file
+    written: list[Any] | None = None  # each record as it stands in a text file: str or bytes
 
     def column(self, key: Any) -> list[Any]:
         return list(map(itemgetter(key), self.records))
@@ -85,6 +85,7 @@ class Table:
     names: list[str]
     fields: dict[str, list[Address]]
     pieces: Iterator[Piece]
+    from_bytes: Callable[[str, range, bytes], Batch] | None = None  # parses a file's whole lines
     suffix: str | None = None  # of a text format, in which records can be copied as written
     separator: str = ""
     above: list[str] = field(default_factory=list)  # the header and its title, as written

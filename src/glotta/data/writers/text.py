@@ -3,12 +3,12 @@
 import re
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any
+from typing import Any, AnyStr
 
 from glotta.data.delimited import DelimitedBatch
 from glotta.data.objects import ObjectBatch
 from glotta.data.tables import Batch, Table, Values
-from glotta.data.writers.base import ColumnWriter, Sink, Writer, as_text, json_lines, json_texts
+from glotta.data.writers.base import ColumnWriter, Sink, Writer, as_text, json_lines
 
 _BOM = "\ufeff"
 _BREAK = re.compile("[\t-\r\x1c-\x1e\x85\u2028\u2029]")
@@ -64,20 +64,11 @@ class Copier(Writer):
         if isinstance(batch, DelimitedBatch):
             return self._delimited(batch, added)
         lines = batch.written or []
-        if not added:
-            return _joined(lines)
-        parts = [[line.rstrip()[:-1] for line in lines]]
-        for name, values in added.items():
-            parts += [f", {json_texts([name])[0]}: "] * len(lines), json_texts(values)
-        parts.append(["}\n"] * len(lines))
-        for index in () if all(batch.records) else range(len(lines)):
-            if index in batch.faults and not batch.records[index]:
-                for part in parts:
-                    part[index] = ""
-                parts[0][index] = lines[index] + "\n"
-            elif not batch.records[index]:
-                parts[1][index] = parts[1][index].removeprefix(", ")
-        return _interleaved(parts)
+        if lines and isinstance(lines[0], str):
+            if not added:
+                return _joined(lines)
+            lines = [line.encode() for line in lines]
+        return _with_keys(batch, lines, added) if added else b"\n".join([*lines, b""])
 
     def _delimited(self, batch: DelimitedBatch, added: Values) -> bytes:
         separator, width, lines = self._separator, len(self.names), list(batch.written or ())
@@ -92,7 +83,24 @@ class Copier(Writer):
         parts = [lines]
         for values in added.values():
             parts += [separator] * len(lines), _cells(values, separator, batch.quoting)
-        return _interleaved([*parts, ends])
+        return "".join(_interleaved([*parts, ends])).encode(errors="replace")
+
+
+def _with_keys(batch: Batch, lines: list[bytes], added: Values) -> bytes:
+    """Lines of JSON with more keys in each object. One that is no object stays as it is."""
+    parts = [[line.rstrip()[:-1] for line in lines]]
+    for name, values in added.items():
+        key = b", " + json_lines([name]).strip() + b": "
+        parts += [key] * len(lines), json_lines(values).split(b"\n")[:-1]
+    parts.append([b"}\n"] * len(lines))
+    for index in () if all(batch.records) else range(len(lines)):
+        if index in batch.faults and not batch.records[index]:
+            for part in parts:
+                part[index] = b""
+            parts[0][index] = lines[index] + b"\n"
+        elif not batch.records[index]:
+            parts[1][index] = parts[1][index].removeprefix(b", ")
+    return b"".join(_interleaved(parts))
 
 
 def _cells(
@@ -119,9 +127,9 @@ def _joined(lines: list[str]) -> bytes:
     return "\n".join([*lines, ""]).encode(errors="replace")
 
 
-def _interleaved(parts: list[list[str]]) -> bytes:
+def _interleaved(parts: list[list[AnyStr]]) -> list[AnyStr]:
     """The first of each part, then the second of each, and so on."""
-    pieces = [""] * sum(map(len, parts))
+    pieces = parts[0] * len(parts)
     for index, part in enumerate(parts):
         pieces[index :: len(parts)] = part
-    return "".join(pieces).encode(errors="replace")
+    return pieces
