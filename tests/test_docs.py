@@ -14,6 +14,7 @@ ROOT = Path(__file__).parent.parent
     [
         "translator",
         "terms",
+        "records",
         "language-model",
         "chatbot",
         "classifier",
