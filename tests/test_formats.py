@@ -390,6 +390,30 @@ def test_python_and_the_command_agree(translator, translator_path, command, tmp_
     assert (piped.status, (tmp_path / "c.json").read_text()) == (0, f'["{CHIEN}"]')
 
 
+def test_terms_and_known_translations_are_used(translator_path, command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("terms.csv").write_text("term,translation\ncat,minou\n")
+    Path("memory.po").write_text('msgid "Two cats"\nmsgstr "2 chats"\n')
+    waiting = "".join(f'msgid "{text}"\nmsgstr ""\n' for text in (f"Hello. {DOG}", "Two cats\\n"))
+    Path("a.po").write_text(f'msgid "Hello."\nmsgstr "Salut."\n{waiting}')
+    given = "translate", "-m", translator_path, "--glossary", "terms.csv", "--memory", "memory.po"
+    printed = "\n".join(command(*given, "-i", "a.po").lines)
+    assert re.search(r'msgstr "Salut. Le .*minou', printed)
+    assert printed.endswith('msgstr "2 chats\\n"')
+    (line,) = command(*given, "--json", "Two cats").lines
+    assert json.loads(line).items() >= {"text": "2 chats", "ended": "memory"}.items()
+
+
+def test_an_answer_that_was_cut_is_reported(translator_path, command, monkeypatch):
+    def cut(self, texts, *_, **__):
+        return [[glotta.Hypothesis("Le", 0, 0).ended_by("limit")] for _ in texts]
+
+    monkeypatch.setattr(glotta.Translator, "alternatives", cut)
+    assert "answer 2 was cut" in command("translate", "-m", translator_path, DOG, DOG).err
+    result = command("translate", "-m", translator_path, "--format", "html", stdin=f"{DOG}\n")
+    assert (result.lines, "no whole translation" in result.err) == ([DOG], True)
+
+
 def test_python_warns_of_what_is_left(translator, monkeypatch):
     monkeypatch.setattr("glotta.documents.formats.pieces.fault", lambda *_: "it is wrong")
     with pytest.warns(UserWarning, match="line 1.*it is wrong"):

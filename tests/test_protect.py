@@ -60,7 +60,7 @@ def test_unnumbered_arguments_keep_their_order(translator, monkeypatch):
 
     profile = translator._profile
     monkeypatch.setattr(translator, "_search", reversing)
-    monkeypatch.setattr(translator, "_profile", type(profile)(slots="\x01\x02"))
+    monkeypatch.setattr(translator, "_profile", type(profile)(placeholders="\x01\x02"))
     assert translator.translate("The %1$s dog sees %2$d cats") == "Le chat %2$d chat %1$s"
     assert translator.translate("The %s dog sees %d cats") == "Le chat %s Le chat %d"
 

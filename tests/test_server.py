@@ -94,6 +94,19 @@ def test_a_text_may_be_in_any_format(server):
     assert server.post("/translate", json=reference).status_code == 200
 
 
+def test_a_glossary_and_a_memory(server, translator_path, tmp_path):
+    own = {"q": DOG, "glossary": {"cat": "matou"}, **PAIR}
+    assert "matou" in server.post("/translate", json=own).json()["translatedText"]
+    assert server.post("/translate", json=own | {"glossary": "terms.csv"}).status_code == 400
+    (tmp_path / "terms.csv").write_text("term,translation\ncat,minou\n")
+    (tmp_path / "memory.po").write_text('msgid "Sign in"\nmsgstr "Connexion"\n')
+    terms = "--glossary", tmp_path / "terms.csv", "--memory", tmp_path / "memory.po"
+    with serving("-m", translator_path, *terms) as client:
+        body = {"q": [f"<p>{DOG}", "<p>Sign in"], "format": "html", **PAIR}
+        first, second = client.post("/translate", json=body).json()["translatedText"]
+        assert ("minou" in first, second) == (True, "<p>Connexion")
+
+
 def test_a_language_may_be_named_with_its_region(server):
     answer = server.post("/translate", json={"q": DOG, "source": "en-US", "target": "fr_CA"})
     assert answer.json() == {"translatedText": CHIEN}

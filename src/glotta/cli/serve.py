@@ -6,6 +6,7 @@ from typer import Option
 
 import glotta
 from glotta.cli import options
+from glotta.cli.translate import GlossaryFile, MemoryFile
 
 
 def serve(
@@ -20,6 +21,8 @@ def serve(
     allow_origin: Annotated[
         list[str] | None, Option(help="A site whose pages may call the server, or *.")
     ] = None,
+    glossary: GlossaryFile = None,
+    memory: MemoryFile = None,
     threads: options.Threads = None,
 ) -> None:
     """Serve the models over HTTP, with a playground and LibreTranslate's interface."""
@@ -29,5 +32,7 @@ def serve(
         port=port,
         api_key=api_key,
         allow_origins=allow_origin or (),
+        glossary=glossary,
+        memory=memory,
         threads=threads,
     )

@@ -1,6 +1,7 @@
 """`glotta translate` and `glotta rescore`."""
 
 import io
+import itertools
 import re
 import sys
 import time
@@ -24,11 +25,19 @@ from glotta.text.display import printable
 
 if TYPE_CHECKING:
     from glotta.models.translator.model import Translator
+    from glotta.search.protocol import Hypothesis
 
 _LINES = 2000
 _REDRAW_SECONDS, _LOG_SECONDS = 0.5, 5
 _FALSE_LINE_ENDS = re.compile("[\v\f\x1c-\x1e\x85\u2028\u2029]|\r(?!\n)")
 _FIELD_ENDS = re.compile(f"[\t\n]|{_FALSE_LINE_ENDS.pattern}")
+
+GlossaryFile = Annotated[
+    Path | None, Option("--glossary", help="A table of terms, and the translations they must get.")
+]
+MemoryFile = Annotated[
+    Path | None, Option("--memory", help="Known translations: a TMX, PO or XLIFF file, or a table.")
+]
 
 
 def load_translator(
@@ -70,6 +79,8 @@ def translate(
     ] = None,
     field: options.Field = None,
     prefix: options.Prefix = "",
+    glossary: GlossaryFile = None,
+    memory: MemoryFile = None,
     beam: options.Beam = None,
     alternatives: Annotated[
         int | None, Option(help="Give this many translations, each followed by its score.")
@@ -95,11 +106,23 @@ def translate(
             "or --alternatives, leave -o out and add --format text."
         )
     model = load_translator(models, threads, lm, lm_weight, device)
-    search = options.given(beam=beam, batch_size=batch_size)
+    terms = model.terms(glossary, memory)._asdict()
+    search = options.given(beam=beam, batch_size=batch_size, **terms)
     if whole:
         _translate_file(model, input_path, output, format=format, encoding=encoding, **search)
         return
     count, is_plain = 1 if alternatives is None else alternatives, bool(format or texts or table)
+
+    numbers = itertools.count(1)
+
+    def best(texts: list[str]) -> list[list["Hypothesis"]]:
+        found = model.alternatives(texts, count, **search)
+        for each, number in zip(found, numbers, strict=False):
+            if each and each[0].ended == "limit":
+                print(
+                    f"Warning: answer {number:,} was cut at the limit on length.", file=sys.stderr
+                )
+        return found
 
     def lines(texts: list[str]) -> Iterable[str]:
         nonlocal is_plain
@@ -108,13 +131,13 @@ def translate(
             is_plain = True
         # What comes through must not look like the end of a line, or of a field.
         spaced = _FIELD_ENDS if alternatives and not as_json else _FALSE_LINE_ENDS
-        found = model.alternatives([spaced.sub(" ", text) for text in texts], count, **search)
+        found = best([spaced.sub(" ", text) for text in texts])
         if as_json:
-            nothing = {"text": "", "log_prob": None, "score": None}
+            nothing = {"text": "", "log_prob": None, "score": None, "ended": None}
             return (
                 to_json(
-                    (each[0]._asdict() if each else nothing)
-                    | ({"alternatives": [h._asdict() for h in each]} if alternatives else {})
+                    (_described(each[0]) if each else nothing)
+                    | ({"alternatives": [*map(_described, each)]} if alternatives else {})
                 )
                 for each in found
             )
@@ -123,7 +146,7 @@ def translate(
         return (each[0].text if each else "" for each in found)
 
     def columns(texts: list[str]) -> dict[str, list[str | None]]:
-        found = model.alternatives(texts, count, **search)
+        found = best(texts)
         names = ["translation", *(f"translation_{rank + 1}" for rank in range(1, count))]
         return {
             name: [each[rank].text if each[rank:] else None for each in found]
@@ -132,6 +155,10 @@ def translate(
 
     given = Input(texts, input_path, output, field, format, prefix, encoding)
     answer_input(given, lines, columns, fields=("source",), size=_LINES)
+
+
+def _described(hypothesis: "Hypothesis") -> dict[str, Any]:
+    return hypothesis._asdict() | {"ended": hypothesis.ended}
 
 
 def _translate_file(

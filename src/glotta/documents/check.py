@@ -17,7 +17,7 @@ _SYNTAX = "{}<>[]\\"  # a network has no reason to add one of these, or to lose 
 def fault(source: str, translation: str) -> str | None:
     """What is wrong with a translation, if anything."""
     if source.strip() and not translation.strip():
-        return "the translation was empty"
+        return "no whole translation was found"
     if _layout(source) != _layout(translation):
         return "its line breaks or control characters changed"
     if problem := syntax_fault(source, translation):

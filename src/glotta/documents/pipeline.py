@@ -1,8 +1,8 @@
 """A file through a translator: its format yields segments, and puts back those that pass."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from glotta.data.declared import decode_declared
@@ -59,11 +59,17 @@ class FileReport:
 
 @dataclass(frozen=True)
 class Pipeline:
-    """`languages` are the translator's, if known. A text may hold `most` characters of prose."""
+    """`languages` are the translator's, if known. A text may hold `most` characters of prose.
+
+    `memory` is the user's, by `key_of_source`. `remembering` gives a `translate` that also knows a
+    catalogue's own translations, for where they are sentences of a longer message.
+    """
 
     translate: Translate
     languages: tuple[str, str] | None = None
     progress: Progress | None = None
+    memory: Mapping[str, str] = field(default_factory=dict)
+    remembering: Callable[[Mapping[str, str]], Translate] | None = None
     most: float = math.inf
 
     def file(
@@ -82,10 +88,16 @@ class Pipeline:
         files = [parse(Original(text, name, format, self.languages)) for text in bare]
         every = [list(segments(file.pieces)) for file in files]
         waiting = [
-            [each for each in own if not each.recall(file.memory)]
+            [each for each in own if not each.recall(file.memory, self.memory)]
             for file, own in zip(files, every, strict=True)
         ]
-        reasons = self._translate([segment for own in waiting for segment in own], name)
+        reasons, shared = dict[Segment, str](), list[Segment]()
+        for file, own in zip(files, waiting, strict=True):
+            if file.memory and own and self.remembering:
+                reasons |= self._translate(own, name, self.remembering(file.memory))
+            else:
+                shared += own
+        reasons |= self._translate(shared, name, self.translate)
         results = []
         for text, file, own, new in zip(texts, files, every, waiting, strict=True):
             failed = tuple(
@@ -98,7 +110,9 @@ class Pipeline:
             results.append(("\ufeff" * text.startswith("\ufeff") + written(file.pieces), report))
         return results
 
-    def _translate(self, waiting: list[Segment], name: str) -> dict[Segment, str]:
+    def _translate(
+        self, waiting: list[Segment], name: str, translate: Translate
+    ) -> dict[Segment, str]:
         """Give each segment the best translation that it takes. Return why any best one failed."""
         alike: dict[str, list[Segment]] = {}
         for segment in waiting:
@@ -113,7 +127,7 @@ class Pipeline:
             sources = batch
             for count in (1, _SECOND_TRY):
                 try:
-                    found = self.translate(sources, count) if sources else []
+                    found = translate(sources, count) if sources else []
                 except ItemError as error:
                     line = alike[sources[error.index]][0].line
                     raise DataError(f"{place(name, line)} {error.problem}") from error

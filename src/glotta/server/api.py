@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 
+from glotta.documents.glossary import Glossary
+from glotta.documents.memory import Memory, Pairs
 from glotta.errors import MissingExtraError, OptionError, require_between
 from glotta.server.catalogue import Catalogue, Models
 from glotta.threads import thread_count
@@ -21,11 +23,14 @@ def serve(
     port: int = 5000,
     api_key: str | None = None,
     allow_origins: Sequence[str] = (),
+    glossary: Glossary | Pairs | None = None,
+    memory: Memory | Pairs | None = None,
     threads: int | None = None,
 ) -> None:
     """Serve the built-in models and these until Ctrl-C or SIGTERM. Port 0 takes a free one.
 
     `models` is a list of paths, each named after its file, or a mapping from names to models.
+    `glossary` and `memory` serve the first translator, and any other for the same languages.
     """
     if not (find_spec("fastapi") and find_spec("uvicorn")):
         raise MissingExtraError("Serving", "serve")
@@ -38,7 +43,7 @@ def serve(
     if api_key == "":
         raise OptionError("The API key is empty. Give a key, or leave the option out.")
     origins = [allow_origins] if isinstance(allow_origins, str) else allow_origins
-    catalogue = Catalogue(models)
+    catalogue = Catalogue(models, glossary, memory)
     app = create_app(catalogue, Access.of(host, api_key, origins), thread_count(threads))
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:

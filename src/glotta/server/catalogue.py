@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
+from glotta.documents.glossary import Glossary
+from glotta.documents.memory import Memory, Pairs
 from glotta.errors import OptionError
 from glotta.files import StrPath
 from glotta.models.base import Model
@@ -21,7 +23,12 @@ Models = Sequence[StrPath] | Mapping[str, StrPath | Model]
 class Catalogue:
     """The user's models come first, so they are the default for their kind and their languages."""
 
-    def __init__(self, models: Models) -> None:
+    def __init__(
+        self,
+        models: Models,
+        glossary: Glossary | Pairs | None = None,
+        memory: Memory | Pairs | None = None,
+    ) -> None:
         if isinstance(models, str | Path):
             models = [models]
         named = models if isinstance(models, Mapping) else {Path(m).stem: m for m in models}
@@ -36,6 +43,16 @@ class Catalogue:
             if isinstance(model, Translator) and model.languages:
                 source, target = (str(read_tag(tag)) for tag in model.languages)
                 self.translators.setdefault((source, target), model)
+        self._first = self.find(None, Translator)
+        self._terms = self._first.terms(glossary, memory)
+
+    def terms(self, model: Translator, glossary: Sequence[tuple[str, str]]) -> dict[str, Any]:
+        """The keywords for a model's call. A request's glossary replaces the server's."""
+        alike = model is self._first or (
+            model.languages and model.languages == self._first.languages
+        )
+        served, memory = self._terms if alike else (None, None)
+        return model.terms([*glossary] or served, memory)._asdict()
 
     def warm_up(self) -> None:
         """Load every compiled kernel now, so that no request waits for one."""

@@ -1,6 +1,7 @@
 """The fields of a request to LibreTranslate's endpoints, which come in four encodings."""
 
 import json
+from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -47,3 +48,14 @@ def number(fields: Fields, name: str, default: int, most: int) -> int:
     if value > most:
         raise Refusal(f"Invalid request: {name} parameter must be <= {most}")
     return value
+
+
+def glossary(fields: Fields) -> tuple[tuple[str, str], ...]:
+    """An object of terms and their translations, which a form gives as JSON."""
+    given = fields.get("glossary") or {}
+    with suppress(ValueError, RecursionError):
+        given = json.loads(given) if isinstance(given, str) else given
+    if not (isinstance(given, dict) and all(isinstance(text, str) for text in given.values())):
+        raise Refusal("Invalid request: glossary must be an object of terms and translations")
+    limits.listed([term + text for term, text in given.items()], limits.GLOSSARY_CHARACTERS)
+    return tuple(given.items())

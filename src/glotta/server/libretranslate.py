@@ -2,16 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import PureWindowsPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import UploadFile
 
 from glotta.documents.formats import FORMATS, format_name
-from glotta.documents.pipeline import FileReport
-from glotta.models.seq2seq import BEAM
+from glotta.documents.pipeline import FileReport, Pipeline
 from glotta.models.translator.files import pipeline_of
 from glotta.models.translator.model import Translator
 from glotta.search.protocol import Hypothesis
@@ -19,7 +17,7 @@ from glotta.server import limits
 from glotta.server.batching import Batcher
 from glotta.server.catalogue import Catalogue, best_labels
 from glotta.server.downloads import Downloads
-from glotta.server.fields import Fields, number, read_fields, required
+from glotta.server.fields import Fields, glossary, number, read_fields, required
 from glotta.server.guard import Access, json_response
 from glotta.server.limits import Refusal, listed
 from glotta.text.language_tags import base_language, closest_tag
@@ -39,6 +37,13 @@ def _body(required: list[str], **types: str) -> Fields:
     return {"requestBody": {"content": {"application/json": {"schema": schema}}}}
 
 
+class _Search(NamedTuple):
+    """What requests must have in common to share a batch."""
+
+    beam: int | None
+    glossary: tuple[tuple[str, str], ...]
+
+
 class LibreTranslate:
     def __init__(self, catalogue: Catalogue, batcher: Batcher, access: Access) -> None:
         self._catalogue, self._batcher, self._access = catalogue, batcher, access
@@ -48,7 +53,11 @@ class LibreTranslate:
     def add_to(self, router: APIRouter) -> None:
         names = dict.fromkeys(["source", "target", "format", "model", "api_key"], "string")
         translation = _body(
-            ["q", "source", "target"], **names, alternatives="integer", beam="integer"
+            ["q", "source", "target"],
+            **names,
+            alternatives="integer",
+            beam="integer",
+            glossary="object",
         )
         router.post("/detect", openapi_extra=_body(["q"], api_key="string"))(self.detect)
         router.post("/translate", openapi_extra=translation)(self.translate)
@@ -106,18 +115,18 @@ class LibreTranslate:
         if form not in FORMATS:
             raise Refusal(f"{form[:20]} format is not supported")
         count = max(0, number(fields, "alternatives", 0, limits.ALTERNATIVES))
-        beam = number(fields, "beam", BEAM, limits.BEAM)
+        search = _Search(number(fields, "beam", 0, limits.BEAM) or None, glossary(fields))
         models, answer = await self._models(fields, texts)
         outputs, failures = [[text] for text in texts], [list[Fields]() for _ in texts]
         for model in filter(None, dict.fromkeys(models)):
             own = [index for index, other in enumerate(models) if other is model]
             items = [texts[index] for index in own]
             if form == "text":
-                found = await self._batcher.run(_alternatives, items, model, count + 1, beam)
+                found = await self._batcher.run(self._alternatives, items, model, count + 1, search)
                 for index, hypotheses in zip(own, found, strict=True):
                     outputs[index] = [each.text for each in hypotheses] or [""]
             else:
-                found = await self._batcher.run(_in_format, items, model, form, beam)
+                found = await self._batcher.run(self._in_format, items, model, form, search)
                 for index, (text, report) in zip(own, found, strict=True):
                     outputs[index], failures[index] = [text], _untranslated(report)
         answer["translatedText"] = [each[0] for each in outputs]
@@ -140,14 +149,13 @@ class LibreTranslate:
         if not fields.get("format") and path.suffix.lower() not in _SUFFIXES:
             raise Refusal("Invalid request: file format not supported")
         form = format_name(str(fields.get("format") or "") or None, path.name)
-        beam = number(fields, "beam", BEAM, limits.BEAM)
+        search = _Search(number(fields, "beam", 0, limits.BEAM) or None, glossary(fields))
         (model,), _ = await self._models(fields, [content[:_AT_ONCE].decode(errors="ignore")])
         answer: Fields = {}
         if model:
-            pipeline = replace(pipeline_of(model, beam=beam), most=limits.CHARACTERS)
             cost = min(len(content), limits.CHARACTERS)
             content, report = await self._batcher.alone(
-                partial(pipeline.file, [content], path.name, form), cost
+                lambda: self._pipeline(model, search).file([content], path.name, form), cost
             )
             answer = {"untranslated": _untranslated(report)} if report.untranslated else {}
         suffix = ".po" if path.suffix == ".pot" else path.suffix
@@ -155,6 +163,21 @@ class LibreTranslate:
         key = self._downloads.add(f"{path.stem}_{language}{suffix}", content)
         address = str(request.url_for("download", key=key))
         return json_response({"translatedFileUrl": address} | answer)
+
+    def _alternatives(
+        self, texts: list[str], model: Translator, count: int, search: _Search
+    ) -> list[list[Hypothesis]]:
+        terms = self._catalogue.terms(model, search.glossary)
+        return model.alternatives(texts, count, beam=search.beam, **terms)
+
+    def _in_format(
+        self, texts: list[str], model: Translator, form: str, search: _Search
+    ) -> list[tuple[str, FileReport]]:
+        return self._pipeline(model, search).texts(texts, "q", form)
+
+    def _pipeline(self, model: Translator, search: _Search) -> Pipeline:
+        terms = self._catalogue.terms(model, search.glossary)
+        return replace(pipeline_of(model, beam=search.beam, **terms), most=limits.CHARACTERS)
 
     async def _models(
         self, fields: Fields, texts: list[str]
@@ -211,18 +234,6 @@ class LibreTranslate:
                 chance, code = max((float(chances[identifier.labels.index(c)]), c) for c in usable)
             found.append((code, chance))
         return found
-
-
-def _alternatives(
-    texts: list[str], model: Translator, count: int, beam: int
-) -> list[list[Hypothesis]]:
-    return model.alternatives(texts, count, beam=beam)
-
-
-def _in_format(
-    texts: list[str], model: Translator, form: str, beam: int
-) -> list[tuple[str, FileReport]]:
-    return pipeline_of(model, beam=beam).texts(texts, "q", form)
 
 
 def _untranslated(report: FileReport) -> list[Fields]:

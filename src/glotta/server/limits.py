@@ -5,6 +5,7 @@ CHARACTERS = 200_000  # in all the texts of a request
 ITEMS = 1000
 PROMPT_CHARACTERS = 10_000  # of a text to continue, or of a conversation
 MAPPED_CHARACTERS = 2000  # of a pair whose attention is wanted
+GLOSSARY_CHARACTERS = 50_000
 BEAM = 20
 ALTERNATIVES = 10
 TOP = 50

@@ -15,7 +15,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 References = dict[str, Any]  # the definitions of links and footnotes, which parsing collects
 
 # What other dialects add to a paragraph: a task's box, the kind of a note, a line of a template,
-# a heading's id, a wiki's link, a footnote that is defined elsewhere, and a misplaced definition.
+# a heading's id, a wiki's link, a footnote with no text here, and a misplaced definition.
 _OTHER_SYNTAX = re.compile(
     r"\A\[[ xX]\] |^\[![A-Za-z]+\]|^(?:!!!|\?\?\?\+?) +[\w-]+|^:::.*|^\{[%:{].{0,999}\}$|^\[TOC\]$"
     r"|^\[[^\[\]\n]++\]: *+\S++$|^: |\{[#:.][^{}\n]*+\}$|\[\[[^\[\]\n]++\]\](?![(\[])|\[\^[^\[\]\s]++\]",

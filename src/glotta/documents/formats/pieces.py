@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 from glotta.documents.check import fault, syntax_fault
 from glotta.documents.formats.wrapping import Wrap, rewrapped
 from glotta.documents.icu import with_safe_apostrophes
+from glotta.documents.memory import key_of_source
 
 # An inline code as a translator sees it: a pair of tags, a tag alone, or a placeholder.
 CODE = re.compile(r"(</?g\d+/?>|\{g\d+\})")
@@ -48,13 +49,19 @@ class Segment:
     wraps: list[Wrap] = field(default_factory=list)
     translation: list[Piece] | None = None
 
-    def recall(self, memory: Mapping[str, str]) -> bool:
-        """Take a person's translation of the same message, if it has the same arguments."""
-        if not memory or self.codes:
+    def recall(self, own: Mapping[str, str], given: Mapping[str, str]) -> bool:
+        """Take a person's translation of the whole message, if it has the same arguments.
+
+        The catalogue's `own` translations come before those that the user has `given`.
+        """
+        source = self.source
+        if not (own or given) or self.codes or not (self.dialect and self.dialect.message):
             return False
-        known = memory.get(self.source) or memory.get(as_it_was(self.original))
-        if known and self.dialect and not syntax_fault(self.source, known):
-            self.translation = [self.dialect.escape(known)]
+        known = own.get(source) or own.get(as_it_was(self.original))
+        known = (known or given.get(key_of_source(source), "")).strip()
+        if known and not syntax_fault(source, known):
+            before, _, after = source.partition(source.strip())
+            self.translation = [self.dialect.escape(before + known + after)]
         return self.translation is not None
 
     def offer(self, translation: str) -> str | None:
