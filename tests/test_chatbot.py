@@ -97,3 +97,12 @@ def test_chat_in_a_terminal(bot_path):
         assert process.wait(60) == 0
     os.close(ours)
     assert b"A black dog!" in screen
+
+
+def test_answers_taught_to_a_bot_that_converses_leave_its_talk_as_it_was(bot_path, tmp_path):
+    path = tmp_path / "both.glotta"
+    first = glotta.train_chatbot(FAQ[-3:-1], start_from=bot_path, quiet=True)
+    glotta.train_chatbot(FAQ[-1:], start_from=first, output=path, quiet=True)
+    asked = [["Is the shop open?"], ["Do you deliver abroad?"], ["I have a wolf."]]
+    expected = ["From nine to five.", "Only within Europe.", "Tell me about your wolf."]
+    assert glotta.load(path).reply(asked) == expected

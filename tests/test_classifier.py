@@ -158,7 +158,7 @@ def test_ctrl_c_never_replaces_a_good_model(monkeypatch, command, tmp_path):
     monkeypatch.setattr(ClassifierRun, "advance", lambda *_: signal.raise_signal(signal.SIGINT))
     result = command("train", "classifier", data, "-o", output)
     assert (result.status, output.read_bytes()) == (130, good)
-    assert "m.unfinished.glotta; --from" in result.err
+    assert "m.unfinished.glotta. --from" in result.err
     assert set(glotta.load(tmp_path / "m.unfinished.glotta").labels) == set(TOPICS)
 
 

@@ -19,11 +19,15 @@ if TYPE_CHECKING:
     from glotta.errors import OptionError as OptionError
     from glotta.evaluation.api import evaluate as evaluate
     from glotta.evaluation.classification import ClassifierEvaluation as ClassifierEvaluation
+    from glotta.evaluation.classification import Coverage as Coverage
     from glotta.evaluation.conversation import ConversationScores as ConversationScores
+    from glotta.evaluation.labels import LabelScore as LabelScore
     from glotta.evaluation.prediction import PredictionScores as PredictionScores
+    from glotta.evaluation.tagging import TaggingEvaluation as TaggingEvaluation
     from glotta.evaluation.translation import TranslationScores as TranslationScores
     from glotta.models.base import Model as Model
     from glotta.models.chatbot.model import Chatbot as Chatbot
+    from glotta.models.chatbot.model import Match as Match
     from glotta.models.classifier.identify import identify as identify
     from glotta.models.classifier.model import Classifier as Classifier
     from glotta.models.classifier.results import Evidence as Evidence
@@ -84,6 +88,10 @@ _HOMES = {
     "PredictionScores": "evaluation.prediction",
     "ConversationScores": "evaluation.conversation",
     "ClassifierEvaluation": "evaluation.classification",
+    "Coverage": "evaluation.classification",
+    "LabelScore": "evaluation.labels",
+    "Match": "models.chatbot.model",
+    "TaggingEvaluation": "evaluation.tagging",
     "Cleaned": "cleaning.api",
     "Rejected": "cleaning.api",
     "Model": "models.base",

@@ -3,6 +3,9 @@
 import sys
 from collections import deque
 from contextlib import suppress
+from typing import Annotated, Any
+
+from typer import Option
 
 import glotta
 from glotta.cli import options
@@ -17,6 +20,9 @@ def chat(
     texts: options.Texts = None,
     input_path: options.Input = None,
     beam: options.Beam = None,
+    threshold: Annotated[
+        float | None, Option(help="The least probability at which a taught answer is given.")
+    ] = None,
     as_json: options.Json = False,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
@@ -28,17 +34,34 @@ def chat(
     bot = load_as(model, glotta.Chatbot, threads)
     turns: deque[str] = deque(maxlen=4 * CONTEXT_TURNS)
 
-    def reply(turn: str) -> str:
+    fallback, network = getattr(bot, "fallback", None), getattr(bot, "converser", bot)
+    if threshold is not None:
+        bot.match([], threshold=threshold)  # refuses a bad option before any input is read
+
+    def reply(turn: str) -> dict[str, Any]:
+        match = None if fallback is None else bot.match(turn, threshold=threshold)
+        _, question, share = match or (None, None, None)
+        found = {"question": question, "probability": share and round(share, 4)}
         if not turn.strip():
             turns.clear()
-            return ""
-        turns.append(turn)
-        turns.append(bot.reply(list(turns), **options.given(beam=beam)))
-        return turns[-1]
+            said = ""
+        else:
+            turns.append(turn)
+            if match or not network:
+                said = match.answer if match else str(fallback)
+            else:
+                said = network.reply(list(turns), **options.given(beam=beam))
+            turns.append(said)
+        return {"reply": said} | ({} if fallback is None else found)
 
     def answer(lines: list[str]) -> None:
-        for said in map(reply, lines):
-            write_json([{"reply": said}]) if as_json else write_lines([said])
+        for found in map(reply, lines):
+            if as_json:
+                write_json([found])
+            elif texts:
+                write_lines(found["reply"].splitlines() or [""])
+            else:  # a line in gets one line out
+                write_lines(["\\n".join(found["reply"].splitlines())])
 
     if texts or input_path or as_json or not (sys.stdin.isatty() and sys.stdout.isatty()):
         answer_batches(answer, texts, input_path, encoding, 100)
@@ -53,8 +76,10 @@ def chat(
     console.print(f"{_NEW} starts afresh; {_QUIT} or Ctrl-D leaves.", style="dim", highlight=False)
     try:
         while (turn := input("you › ").strip()) != _QUIT:
-            if said := reply("" if turn == _NEW else turn):
-                console.print(Text.assemble(("bot › ", "bold cyan"), (printable(said), "cyan")))
+            said = reply(turn := "" if turn == _NEW else turn)["reply"]
+            if turn:
+                shown = "\n      ".join(map(printable, said.splitlines()))
+                console.print(Text.assemble(("bot › ", "bold cyan"), (shown, "cyan")))
             else:
                 console.print("(a new conversation)", style="dim", highlight=False)
     except (EOFError, KeyboardInterrupt):

@@ -10,7 +10,7 @@ from typer import Exit, Option
 
 import glotta
 from glotta.cli.options import DataFiles
-from glotta.training.options import Seq2SeqOptions, TrainingOptions, TranslatorOptions
+from glotta.training.options import ChatbotOptions, TrainingOptions, TranslatorOptions
 
 _PARSED = bool, bool | None, int | None, float | None  # the library reads the others from text
 
@@ -46,5 +46,5 @@ def _command(name: str, options: type[TrainingOptions], summary: str) -> Callabl
 
 
 translator = _command("translator", TranslatorOptions, "Learn to translate, pronounce or rewrite.")
-chatbot = _command("chatbot", Seq2SeqOptions, "Learn to reply, from conversations or questions.")
+chatbot = _command("chatbot", ChatbotOptions, "Learn to reply, from conversations or questions.")
 lm = _command("lm", TrainingOptions, "Learn to predict the next word, from lines of text.")

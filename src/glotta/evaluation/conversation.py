@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from sacrebleu.metrics.bleu import BLEU
 from sacrebleu.metrics.chrf import CHRF
 
+from glotta.evaluation.bleu import bleu_for
 from glotta.models.chatbot.model import Chatbot
 from glotta.text.tokenizers import normalise
 
@@ -30,6 +30,7 @@ class ConversationScores:
     chrf: float
     examples: list[Example]
     outputs: list[str]
+    declined: float | None = None  # by a bot of taught answers
 
     def summary(self) -> dict[str, Any]:
         scores = {name: value for name, value in vars(self).items() if isinstance(value, float)}
@@ -61,14 +62,15 @@ def evaluate_chatbot(
     examples = [example for example, _ in tasks]
     outputs = model.reply([turns for turns, _ in examples])
     references = [reply for _, reply in examples]
-    counts = Counter(outputs)
+    counts, fallback = Counter(outputs), getattr(model, "fallback", None)
     return ConversationScores(
         100 * first / len(tasks),
         100 * max(counts.values()) / len(tasks),
         100 * len(counts) / len(tasks),
-        100 * sum(map(str.__eq__, outputs, references)) / len(tasks),
-        BLEU(force=True).corpus_score(outputs, [references]).score,
+        100 * sum(map(str.__eq__, map(normalise, outputs), references)) / len(tasks),
+        bleu_for(references).corpus_score(outputs, [references]).score,
         CHRF().corpus_score(outputs, [references]).score,
         examples,
         outputs,
+        100 * counts[fallback] / len(tasks) if fallback is not None else None,
     )

@@ -6,15 +6,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from glotta.data.frames import as_texts
-from glotta.errors import ItemError
 from glotta.models.architecture import Architecture
 from glotta.models.base import Model
 from glotta.models.codec import Codec
 from glotta.models.file import ModelFile
 from glotta.models.runtime.graph import Graph
 from glotta.models.runtime.network import OnnxNetwork
-from glotta.text.tokenizers import UNKNOWN, normalise
+from glotta.text.tokenizers import UNKNOWN
 
 R = TypeVar("R")
 
@@ -68,17 +66,3 @@ class NeuralModel(Model):
             results = [work(batch) for batch in batches]
         found = dict(zip(order, (result for batch in results for result in batch), strict=True))
         return [found[index] for index in range(len(lengths))]
-
-
-def strings(texts: str | Iterable[str]) -> list[str]:
-    """One text, several, or a column of them, as a list."""
-    several = isinstance(texts, Iterable) or hasattr(texts, "shape")
-    items: list[Any] = as_texts(texts) if several and not isinstance(texts, bytes) else [texts]
-    for index, item in enumerate(items):
-        if not isinstance(item, str):
-            raise ItemError(index, f"is {item!r:.40}, not a string.")
-    return items
-
-
-def normalise_all(texts: str | Iterable[str]) -> list[str]:
-    return [normalise(text) for text in strings(texts)]

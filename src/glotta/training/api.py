@@ -14,11 +14,13 @@ from glotta.errors import DataError, MissingExtraError, OptionError
 from glotta.models.chatbot.model import Chatbot
 from glotta.models.file import check_output
 from glotta.models.language_model.model import LanguageModel
+from glotta.models.loading import load_as
 from glotta.models.translator.model import Translator
 from glotta.training.budget import Budget
+from glotta.training.classifier.answers import teach_answers
 from glotta.training.data.preparation import Dataset
 from glotta.training.data.statistics import gather_statistics
-from glotta.training.options import Seq2SeqOptions, TrainingOptions, TranslatorOptions
+from glotta.training.options import ChatbotOptions, TrainingOptions, TranslatorOptions
 from glotta.training.progress import Progress
 from glotta.training.tasks.base import ModelT, OptionsT, Task
 from glotta.training.tasks.chatbot import ChatbotTask
@@ -64,12 +66,16 @@ def train_translator(options: TranslatorOptions) -> Translator:
     return _train(TranslatorTask, replace(options, start_from=base), parts, valid)
 
 
-@_taking(Seq2SeqOptions)
-def train_chatbot(options: Seq2SeqOptions) -> Chatbot:
+@_taking(ChatbotOptions)
+def train_chatbot(options: ChatbotOptions) -> Chatbot:
     """Learn to reply, from conversations or from questions with their answers."""
     read = _reader(read_conversations, options)
+    records = read(_required(options.data))
+    base = None if options.start_from is None else load_as(options.start_from, Chatbot)
+    if bot := teach_answers(records, base, options):
+        return bot
     valid = None if options.valid is None else read(options.valid)
-    return _train(ChatbotTask, options, [Dataset(read(_required(options.data)))], valid)
+    return _train(ChatbotTask, replace(options, start_from=base), [Dataset(records)], valid)
 
 
 @_taking(TrainingOptions)

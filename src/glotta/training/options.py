@@ -99,6 +99,11 @@ class Seq2SeqOptions(TrainingOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ChatbotOptions(Seq2SeqOptions):
+    fallback: str | None = _option("What a bot of taught answers says where none of them fits.")
+
+
+@dataclass(frozen=True, kw_only=True)
 class TranslatorOptions(Seq2SeqOptions):
     source: StrPath | None = _option("Source texts, one a line.")
     target: StrPath | None = _option("Target texts, aligned with --source by line.")

@@ -1,1 +1,1 @@
-"""The chatbot: an encoder-decoder from the last turns to the reply."""
+"""The chatbots: an encoder-decoder for conversations, and a classifier for taught answers."""

@@ -1,58 +1,43 @@
-"""A model that replies: an encoder-decoder from the last turns, reranked by mutual information."""
+"""What every chatbot can do, whether it was taught answers or trained on conversations."""
 
 from collections.abc import Iterable, Sequence
-from itertools import chain
-from typing import cast, overload
+from typing import NamedTuple, Self, cast, overload
 
-from glotta.errors import require_between
-from glotta.models.chatbot.nearest import Nearest
-from glotta.models.codec import Codec
+from glotta.errors import ModelError
+from glotta.models.base import Model
 from glotta.models.file import ModelFile
-from glotta.models.neural import normalise_all, strings
-from glotta.models.seq2seq import BATCH_SIZE, MAX_BEAM, Seq2Seq
-from glotta.search.anti_lm import AntiLM
-from glotta.search.protocol import Decoding
-from glotta.text.tokenizers import END, visible
+from glotta.models.texts import normalise_all
 
-CONTEXT_TURNS = 2
-CONTEXT_TOKENS = 96
-_TURN_CHARACTERS = 20 * CONTEXT_TOKENS
 BEAM = 20
-# How much of a reply's probability without context counts against it. All of it would favour
-# garbled replies, which are the least likely on their own.
-_GENERIC_PENALTY = 0.65
-# Only replies whose loss for each character is within this factor of the best compete, so that a
-# bot that is sure of its answer keeps it.
-_PLAUSIBLE = 2.0
+CONTEXT_TURNS = 2
 
 Turns = str | Sequence[str]
 
 
-def encode_contexts(codec: Codec, conversations: Iterable[Turns]) -> list[list[int]]:
-    """What the encoder reads of each conversation: the end of its last turns, with end marks."""
-    contexts = []
-    for turns in conversations:
-        last = normalise_all(strings(turns)[-CONTEXT_TURNS:])
-        last = [codec.fold(visible(turn)) for turn in last if turn]
-        tokens = [
-            token
-            for turn in codec.source.encode([t[-_TURN_CHARACTERS:] for t in last])
-            for token in (END, *turn)
-        ]
-        contexts.append(codec.finish(tokens[1:][-CONTEXT_TOKENS:]))
-    return contexts
+class Match(NamedTuple):
+    """A taught answer, the nearest of its questions, and the probability that it fits."""
+
+    answer: str
+    question: str
+    probability: float
 
 
-class Chatbot(Seq2Seq):
+class Chatbot(Model):
     """A conversation is a list of turns, the latest last. A string is a conversation of one."""
 
     kind = "chatbot"
 
-    def __init__(self, file: ModelFile, threads: int | None = None) -> None:
-        super().__init__(file, threads)
-        self._converses = bool(file.settings["converses"])
-        questions = normalise_all(file.settings["questions"])
-        self._questions = Nearest(questions) if questions else None
+    def __new__(cls, file: ModelFile, threads: int | None = None) -> Self:
+        """The file decides which kind of bot this is. Only a network needs ONNX Runtime."""
+        if cls is not Chatbot:
+            return super().__new__(cls)
+        if "answers" in file.settings:
+            from glotta.models.chatbot.answers import AnswerBot
+
+            return cast(Self, super().__new__(AnswerBot))
+        from glotta.models.chatbot.conversation import ConversationBot
+
+        return cast(Self, super().__new__(ConversationBot))
 
     @overload
     def reply(self, turns: Turns, *, beam: int = ...) -> str: ...  # type: ignore[overload-overlap]
@@ -60,61 +45,38 @@ class Chatbot(Seq2Seq):
     def reply(self, turns: Sequence[Sequence[str]], *, beam: int = ...) -> list[str]: ...
     def reply(self, turns: Turns | Sequence[Sequence[str]], *, beam: int = BEAM) -> str | list[str]:
         """The next turn of a conversation, or of each in a list. Silence gets an empty reply."""
-        require_between("beam", beam, 1, MAX_BEAM)
         several = not isinstance(turns, str) and any(isinstance(t, list | tuple) for t in turns)
-        conversations = [
-            normalise_all(item) for item in (turns if several else [cast(Turns, turns)])
-        ]
-        contexts = encode_contexts(self.codec, map(self._heard, conversations))
-        found = self._search(self._start_anti_lm, contexts, beam, beam, BATCH_SIZE)
-        candidates = [[hypothesis.text for hypothesis in each] for each in found]
-        texts = list(chain(*candidates))
-        repeated = [context for context, own in zip(contexts, candidates, strict=True) for _ in own]
-        in_context, alone = iter(self._log_probs(repeated, texts)), self._log_probs_alone(texts)
-        replies = [
-            self._choose(said, dict(zip(own, in_context, strict=False)), alone)
-            for said, own in zip(conversations, candidates, strict=True)
-        ]
+        conversations = turns if several else [cast(Turns, turns)]
+        replies = self._replies(list(map(normalise_all, conversations)), beam)
         return replies if several else replies[0]
 
-    def _start_anti_lm(self, contexts: Sequence[Sequence[int]]) -> Decoding:
-        return AntiLM(self._start(contexts), self._start([[END]] * len(contexts)))
-
-    def _choose(
-        self, said: list[str], in_context: dict[str, float], alone: dict[str, float]
-    ) -> str:
-        if not (said and said[-1] and in_context):
-            return ""
-        losses = {text: -log_prob / (len(text) + 1) for text, log_prob in in_context.items()}
-        limit = _PLAUSIBLE * max(0.0, min(losses.values()))
-        return max(
-            (text for text, loss in losses.items() if loss <= limit),
-            key=lambda text: (
-                not (self._converses and text in said),
-                in_context[text] - _GENERIC_PENALTY * alone[text],
-            ),
-        )
+    def _replies(self, conversations: list[list[str]], beam: int) -> list[str]:
+        raise NotImplementedError
 
     def rank(self, turns: Turns, candidates: Iterable[str]) -> list[float]:
         """For each candidate, the log of how much likelier the conversation makes it."""
-        replies = normalise_all(candidates)
-        contexts = encode_contexts(self.codec, [self._heard(normalise_all(turns))])
-        in_context = self._log_probs(contexts * len(replies), replies)
-        alone = self._log_probs_alone(replies)
-        return [score - alone[reply] for reply, score in zip(replies, in_context, strict=True)]
+        raise NotImplementedError
 
-    def _heard(self, turns: list[str]) -> list[str]:
-        """The turns as the network gets them.
+    @overload
+    def match(  # type: ignore[overload-overlap]
+        self, question: str, *, threshold: float | None = None
+    ) -> Match | None: ...
+    @overload
+    def match(
+        self, question: Iterable[str], *, threshold: float | None = None
+    ) -> list[Match | None]: ...
+    def match(
+        self, question: str | Iterable[str], *, threshold: float | None = None
+    ) -> Match | list[Match | None] | None:
+        """The taught answer to a question, or to each of many. None where nothing taught fits.
 
-        Earlier turns are noise to a bot that learnt from single questions. A few hundred questions
-        cannot teach a network what rewording is, so such a bot hears the nearest that it knows.
+        `threshold` is the least probability at which an answer is given.
         """
-        if self._converses:
-            return turns
-        nearest = self._questions
-        return [nearest.find(t[-_TURN_CHARACTERS:]) if nearest and t else t for t in turns[-1:]]
+        matches = self._matches(normalise_all(question), threshold)
+        return matches[0] if isinstance(question, str) else matches
 
-    def _log_probs_alone(self, replies: list[str]) -> dict[str, float]:
-        distinct = list(dict.fromkeys(replies))
-        log_probs = self._log_probs([[END]] * len(distinct), distinct)
-        return dict(zip(distinct, log_probs, strict=True))
+    def _matches(self, questions: list[str], threshold: float | None) -> list[Match | None]:
+        raise ModelError(
+            "This bot is a network, which has no taught answers to match. "
+            "`glotta train chatbot --from` with questions and answers gives one that has."
+        )

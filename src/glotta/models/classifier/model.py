@@ -138,7 +138,7 @@ class Classifier(Model):
         one label a text gives its best.
         """
         texts, bias = as_texts(text), self._bias_for(labels)
-        _check_threshold(threshold or 0)
+        check_threshold(threshold or 0)
         tagged: list[list[Prediction]] = []
         for start in range(0, len(texts), size := _MOST_PROBABILITIES // len(self.labels)):
             shares = self._predict(texts[start : start + size], bias, 0)[1]
@@ -196,7 +196,7 @@ class Classifier(Model):
     def _predict(
         self, texts: list[str], bias: Array, top: int, threshold: float = 0
     ) -> tuple[Array, Array]:
-        _check_threshold(threshold)
+        check_threshold(threshold)
         found = np.empty((len(texts), top), np.int32)
         probabilities = np.empty((len(texts), top or len(self.labels)), np.float32)
 
@@ -259,6 +259,6 @@ class Classifier(Model):
         return {"features": self.features, **tags, "labels": list(self.labels)}
 
 
-def _check_threshold(threshold: float) -> None:
+def check_threshold(threshold: float) -> None:
     if not (isinstance(threshold, Real) and 0 <= threshold <= 1):
         raise OptionError(f"threshold must be a probability from 0 to 1, not {threshold!r}.")

@@ -36,6 +36,14 @@ class Tagging:
         separator = settings["separator"] and str(settings["separator"])
         return cls(slopes, offsets, thresholds, bool(settings["at_least_one"]), separator)
 
+    @classmethod
+    def linear(cls, slope: float, offset: float, label_count: int) -> Self:
+        """Log odds of slope * score + offset, for every label."""
+        offsets = np.full(label_count, offset + slope * _KNEE, float)
+        return cls(
+            np.array([slope, slope, 0], float), offsets, np.full(label_count, 0.35), False, None
+        )
+
     def arrays(self) -> dict[str, Array]:
         names = "slopes", "offsets", "thresholds"
         return {f"tagging.{name}": getattr(self, name).astype(np.float32) for name in names}

@@ -13,7 +13,8 @@ from glotta.errors import ItemError, require_between
 from glotta.models.file import ModelFile
 from glotta.models.language_model.stepper import LanguageModelStepper
 from glotta.models.language_model.typed_text import ContextCache, at_line_start, split_typed
-from glotta.models.neural import NeuralModel, normalise_all, strings
+from glotta.models.neural import NeuralModel
+from glotta.models.texts import normalise_all, strings
 from glotta.search.forced import token_log_probs
 from glotta.search.protocol import Floats
 from glotta.search.sampling import draw

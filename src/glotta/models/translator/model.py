@@ -15,7 +15,6 @@ from glotta.documents.translation import DocumentTranslator, with_memory
 from glotta.errors import DataError, ItemError, ModelError, require_between
 from glotta.files import StrPath
 from glotta.models.file import ModelFile
-from glotta.models.neural import normalise_all, strings
 from glotta.models.runtime.shortlist import Shortlist, ShortlistDecoding, ShortlistLayer
 from glotta.models.seq2seq import (
     BATCH_SIZE,
@@ -25,6 +24,7 @@ from glotta.models.seq2seq import (
     Seq2Seq,
     within_limit,
 )
+from glotta.models.texts import normalise_all, strings
 from glotta.models.translator.files import in_format, pipeline_of
 from glotta.models.translator.letters import Letters
 from glotta.models.translator.lines import read_lines_array

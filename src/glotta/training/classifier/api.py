@@ -9,7 +9,8 @@ from glotta.models.file import check_output
 from glotta.models.loading import load_as
 from glotta.threads import thread_count
 from glotta.training.budget import Budget
-from glotta.training.classifier.fitting import LabelledText, fit_classifier, save_model
+from glotta.training.classifier.fitting import GOING_ON, LabelledText, fit_classifier
+from glotta.training.output import save_model
 from glotta.training.progress import Progress, duration
 
 
@@ -65,7 +66,7 @@ def train_classifier(
             seed=seed,
         )
         model = Classifier(file, threads)
-        saved = save_model(model, output)
+        saved = [] if output is None else [save_model(model, output, GOING_ON)]
         progress.say(*_outcome(model, budget), *saved)
     return model
 

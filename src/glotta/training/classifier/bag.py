@@ -31,7 +31,7 @@ _FEW_EXAMPLES = 20  # a label with fewer also learns from its hint
 _TRIAL_EPOCHS, _TRIAL_EXAMPLES = 2, 60_000
 _TIME_TO_SURVEY, _TIME_FOR_TRIALS = 0.15, 0.4  # shares of the time allowed, at which each ends
 _STEPS_AT_ONCE = 4096  # between looks at the clock
-_TAG_SLOPES, _TAG_OFFSET, _TAG_THRESHOLD = (4, 4, 0), -0.5, 0.35
+_TAG_SLOPE, _TAG_OFFSET = 4, 0.7  # where there is too little data to calibrate on
 
 
 class Block(NamedTuple):
@@ -255,12 +255,10 @@ class BagTrainer:
             shifts = PRIOR_SHIFT * commonness(self._counts)
             usual = 1 + 1.5 * float(np.log(labels))  # near what validation gives where there is any
             return Calibration(start.logit_scale if start else usual, shifts, None)
-        tagging = Tagging(
-            np.array(_TAG_SLOPES, float),
-            np.full(labels, _TAG_OFFSET),
-            np.full(labels, _TAG_THRESHOLD),
-            bool(self._targets.sizes(self._examples.counts).all()),
-            self._targets.separator,
+        tagging = replace(
+            Tagging.linear(_TAG_SLOPE, _TAG_OFFSET, labels),
+            at_least_one=bool(self._targets.sizes(self._examples.counts).all()),
+            separator=self._targets.separator,
         )
         if start and (old := start.tagging):
             tagging.slopes[:], count = old.slopes, len(old.offsets)

@@ -3,15 +3,12 @@
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from itertools import islice
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from glotta.errors import DataError, OptionError, require_between
-from glotta.files import StrPath
 from glotta.kernels import Array
-from glotta.models.base import Model
 from glotta.models.classifier.model import FEATURES, Classifier
 from glotta.models.file import ModelFile
 from glotta.text.labels import LIST
@@ -25,6 +22,8 @@ from glotta.training.classifier.start import StartingPoint
 from glotta.training.classifier.targets import TargetReader, Targets
 from glotta.training.classifier.trials import MOST_VALID_SCORES
 from glotta.training.progress import Progress
+
+GOING_ON = "--from goes on with it."  # an interrupted model
 
 _MOST_VALID = 20_000
 
@@ -95,17 +94,6 @@ def fit_classifier(
         right = answers == np.array(targets.labels)[validation.labels]
         record["valid_accuracy"] = round(100 * float(right.mean()), 2)
     return file
-
-
-def save_model(model: Model, output: StrPath | None) -> list[str]:
-    """Save the model, and say where. An unfinished one goes beside a file, never over it."""
-    if output is None:
-        return []
-    if not (model.file.record.get("interrupted") and Path(output).exists()):
-        model.save(output)
-        return [f"Saved {output}."]
-    model.save(beside := Path(output).with_suffix(".unfinished.glotta"))
-    return [f"{output} is as it was. The unfinished model is {beside}; --from goes on with it."]
 
 
 def _choose_features(features: str | None, start: Classifier | None) -> str:
