@@ -18,7 +18,8 @@ References = dict[str, Any]  # the definitions of links and footnotes, which par
 # a heading's id, a wiki's link, a footnote with no text here, and a misplaced definition.
 _OTHER_SYNTAX = re.compile(
     r"\A\[[ xX]\] |^\[![A-Za-z]+\]|^(?:!!!|\?\?\?\+?) +[\w-]+|^:::.*|^\{[%:{].{0,999}\}$|^\[TOC\]$"
-    r"|^\[[^\[\]\n]++\]: *+\S++$|^: |\{[#:.][^{}\n]*+\}$|\[\[[^\[\]\n]++\]\](?![(\[])|\[\^[^\[\]\s]++\]",
+    r"|^\[[^\[\]\n]++\]: *+\S++$|^: |\{[#:.][^{}\n]*+\}$"
+    r"|\[\[[^\[\]\n]++\]\](?![(\[])|\[\^[^\[\]\s]++\]",
     re.MULTILINE,
 )
 _DEEPEST = 100
