@@ -14,6 +14,7 @@ ROOT = Path(__file__).parent.parent
     [
         "translator",
         "terms",
+        "localising",
         "records",
         "language-model",
         "chatbot",
