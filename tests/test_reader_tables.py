@@ -62,6 +62,8 @@ SAVED_PAIRS = {
     "semicolons": spreadsheet(*PAIRS, delimiter=";"),
     "header": tsv(HEADER, *PAIRS),
     "header in capitals": spreadsheet((" SOURCE ", "Target"), *PAIRS),
+    "padded": "source, target\n"
+    + "".join(f"{spreadsheet([a]).strip()}, {spreadsheet([b])}" for a, b in PAIRS),
     "header reversed": tsv(*(row[::-1] for row in [HEADER, *PAIRS])),
     "header of languages": tsv(("English", "French"), *PAIRS),
     "header repeated": tsv(HEADER, *PAIRS[:2], HEADER, *PAIRS[2:]),

@@ -26,7 +26,7 @@ from glotta.data import read_conversations, read_labelled, read_pairs, read_text
 FIXTURES = Path(__file__).with_name("fixtures")
 RUSSIAN, FRENCH = "Музей закрыт по понедельникам.", 'Le musée, dit-on,\nest "fermé" le lundi.'
 POSTS = [
-    {"id": "007", "text": RUSSIAN, "n": 1},
+    {"id": "007", "text": f" {RUSSIAN} ", "n": 1},
     {"id": "008", "text": None, "n": 2},
     {"id": "009", "text": FRENCH, "n": 3},
 ]
@@ -197,9 +197,9 @@ def test_text_never_becomes_a_formula(command, into):
     data = save(f"in{into}", [{"id": 1, "text": text} for text in texts])
     for name in ("out.csv", "out.xlsx"):
         command("identify", "-i", data, "-o", name)
-    guarded = [record["text"].replace(" =", "=") for record in load("out.csv")]
-    assert guarded == [f"'{text.strip()}" for text in formulas] + texts[4:]
-    assert [record["text"].strip() for record in load("out.xlsx")] == [t.strip() for t in texts]
+    guarded = [record["text"] for record in load("out.csv")]
+    assert guarded == [f"'{text}" for text in formulas] + texts[4:]
+    assert [record["text"] for record in load("out.xlsx")] == texts
 
 
 @pytest.mark.parametrize(
@@ -309,7 +309,7 @@ TEXTS = [post["text"] for post in POSTS]
 def test_a_column_gets_an_answer_for_each_row(column):
     assert glotta.identify(column).labels == ["ru", "und", "fr"]
     lm = glotta.load(FIXTURES / "lm-v1.glotta")
-    assert lm.score(column) == lm.score([RUSSIAN, "", FRENCH])
+    assert lm.score(column) == lm.score([text or "" for text in TEXTS])
 
 
 def test_the_names_of_a_frame_or_a_dictionary_are_never_taken_for_texts():

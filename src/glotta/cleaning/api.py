@@ -14,7 +14,7 @@ from glotta.data.plain import PLAIN
 from glotta.data.report import Layout, Log, Report
 from glotta.data.schema import TEXT, Columns, Schema
 from glotta.data.sources import AlignedFiles, Data, Source, tidy
-from glotta.data.tables import BLANK, NOT_RECORDS, Batch, Table, Values, distinct
+from glotta.data.tables import BLANK, NOT_RECORDS, RowBatch, Table, Values, distinct
 from glotta.data.writers.api import check_outputs, sink, writing
 from glotta.data.writers.base import ColumnWriter, Writer
 from glotta.errors import ModelError, OptionError, listed
@@ -155,7 +155,7 @@ def _judge(model: Any, sides: int) -> rules.Check:
 
 def _judged(
     table: Table, log: Log, checks: list[rules.Check]
-) -> Iterator[tuple[Batch, list[list[str]], list[str]]]:
+) -> Iterator[tuple[RowBatch, list[list[str]], list[str]]]:
     """Each batch, its texts, and why each record is dropped: empty for one that is kept.
 
     Small batches are judged together, since checks learn what is usual from their first.
@@ -196,7 +196,7 @@ def _reasons(texts: list[list[str]], faults: list[str], checks: list[rules.Check
     return reasons
 
 
-def _texts(batch: Batch, sides: list[list[str]], index: int) -> tuple[str, ...]:
+def _texts(batch: RowBatch, sides: list[list[str]], index: int) -> tuple[str, ...]:
     """A record's texts. A row that could not be split stands whole in the first."""
     if index in batch.faults and batch.written:
         line = batch.written[index]
@@ -205,7 +205,7 @@ def _texts(batch: Batch, sides: list[list[str]], index: int) -> tuple[str, ...]:
 
 
 def _entries(
-    table: Table, batch: Batch, sides: list[list[str]], indexes: list[int], whole: bool
+    table: Table, batch: RowBatch, sides: list[list[str]], indexes: list[int], whole: bool
 ) -> list[Any]:
     if not whole:
         entries = list(zip(*sides, strict=True)) if sides[1:] else sides[0]
@@ -234,7 +234,7 @@ def _table_of_rejected(table: Table) -> Table:
     return Table(Layout(""), names, {}, iter(()), for_excel=table.for_excel, keyed=table.keyed)
 
 
-def _columns_of_rejected(table: Table, batch: Batch, dropped: list[Rejected]) -> Values:
+def _columns_of_rejected(table: Table, batch: RowBatch, dropped: list[Rejected]) -> Values:
     """The line, the reason and the texts of each record, and then its other columns."""
     own = batch.columns(table.names)
     others = _other_columns(table, own)

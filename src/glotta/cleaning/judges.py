@@ -17,6 +17,7 @@ Doubles = NDArray[np.float64]
 
 _JUDGED_BYTES = 1000  # of a text; so it is within every model's limit
 _PASSAGE = re.compile(r"\S.{0,249}(?!\S)|\S{1,250}", re.DOTALL)
+_PASSAGES = 40
 _LEAST_WORDS = 4
 _SAMPLE = 200
 _STRANGERS = 64
@@ -27,8 +28,9 @@ def _start(text: str) -> str:
 
 
 def _passages(text: str) -> list[str]:
-    """All of a text, in parts that a model can score."""
-    return [text] if len(text.encode()) <= _JUDGED_BYTES else _PASSAGE.findall(text)
+    """Parts that a model can score, evenly spread over all of a text."""
+    found = [text] if len(text.encode()) <= _JUDGED_BYTES else _PASSAGE.findall(text)
+    return found[:: len(found) // _PASSAGES + 1]
 
 
 def _scrambled(words: list[str]) -> str:

@@ -14,7 +14,7 @@ from glotta.data.objects import ObjectBatch
 from glotta.data.plain import PLAIN, plain_table
 from glotta.data.report import Log, Report, counted, quoted
 from glotta.data.schema import TEXT, Schema
-from glotta.data.tables import NOT_RECORDS, Batch, Piece, Table, Values
+from glotta.data.tables import NOT_RECORDS, Piece, RowBatch, Table, Values
 from glotta.data.writers.api import check_outputs, names_a_table, sink, writing
 from glotta.data.writers.base import Writer
 from glotta.errors import DataError, ItemError, OptionError
@@ -72,7 +72,7 @@ def answer_input(
         schema = Schema(fields, answering=True).naming(given.field)
         table = open_table(given.path, schema, given.encoding, log, given.format, size)
     with ExitStack() as stack:
-        job = _Job(table, lines, columns, "Argument" if given.texts else None, log)
+        job = _Answerer(table, lines, columns, "Argument" if given.texts else None, log)
         write: Callable[[Any], object] = stack.enter_context(sink(output))
         if given.output and (table.suffix != ".txt" or names_a_table(output)):
             job.name_columns(given.prefix)
@@ -112,7 +112,7 @@ def _write_all(
 
 
 @dataclass
-class _Job:
+class _Answerer:
     """Turns a piece of the input into what is written for it."""
 
     table: Table
@@ -156,7 +156,7 @@ class _Job:
         faults = [(batch.lines[index], batch.faults[index]) for index in sorted(batch.faults)]
         return _Answered(encoded, len(batch.lines), empty, faults)
 
-    def _plain(self, batch: Batch, texts: list[str]) -> _Answered:
+    def _plain(self, batch: RowBatch, texts: list[str]) -> _Answered:
         try:
             return _Answered(self._encoded(batch, [texts])[0], len(texts), 0, [])
         except ItemError as error:
@@ -171,7 +171,7 @@ class _Job:
                     )
             raise DataError(refusal) from error
 
-    def _encoded(self, batch: Batch, sides: list[list[str]]) -> tuple[Any, int]:
+    def _encoded(self, batch: RowBatch, sides: list[list[str]]) -> tuple[Any, int]:
         """What to write, and how many records lack a text."""
         empty = {i for side in sides if not all(side) for i, text in enumerate(side) if not text}
         if self.writer:
@@ -189,7 +189,7 @@ class _Job:
             text = "".join(" ".join(line.splitlines()) + "\n" for line in lines)
         return text.encode(errors="backslashreplace"), len(empty)
 
-    def _require_free_keys(self, batch: Batch) -> None:
+    def _require_free_keys(self, batch: RowBatch) -> None:
         added = set(self.added)
         if isinstance(batch, ObjectBatch) and not added.isdisjoint(chain(*batch.records)):
             for line, record in zip(batch.lines, batch.records, strict=True):

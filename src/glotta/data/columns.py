@@ -21,7 +21,7 @@ _NUMBER = re.compile(r"[-+]?\d[\d.,:/ TZ+-]*")
 
 
 @dataclass(frozen=True)
-class Column:
+class SampledColumn:
     """A column's place, its name as the lists have it, if it has one, and its first values."""
 
     index: int
@@ -66,7 +66,7 @@ def choose(
     if sides and all(len(side) == 1 for side in sides) and sides[0] != sides[1]:
         return dict(zip(schema.fields, map(tuple, sides), strict=True))
     table = [
-        Column(index, names.stem(key) if header else None, [row[index] for row in rows])
+        SampledColumn(index, names.stem(key) if header else None, [row[index] for row in rows])
         for index, key in enumerate(keys)
     ]
     fields = PAIR if schema.or_pairs and _holds_pairs(table) else schema.fields
@@ -90,7 +90,9 @@ def choose(
     return {field: _with_companion(field, c, others) for field, c in zip(fields, best, strict=True)}
 
 
-def _readings(fields: Sequence[str], table: list[Column], schema: Schema) -> list[Sequence[Column]]:
+def _readings(
+    fields: Sequence[str], table: list[SampledColumn], schema: Schema
+) -> list[Sequence[SampledColumn]]:
     """Every way to give each field a column of its own, those in the table's order first."""
     named = [_candidates(field, len(fields) == 1, table) for field in fields]
     spare = [_spare(field, table, named, schema) for field in fields]
@@ -103,7 +105,7 @@ def _readings(fields: Sequence[str], table: list[Column], schema: Schema) -> lis
     return []
 
 
-def _candidates(field: str, alone: bool, table: list[Column]) -> list[Column]:
+def _candidates(field: str, alone: bool, table: list[SampledColumn]) -> list[SampledColumn]:
     usual = names.USUAL[field]
     if alone and (field == "source" or any(column.key in usual for column in table)):
         usual = names.USUAL["text"] | names.USUAL["source"]  # any of them may be meant
@@ -115,7 +117,9 @@ def _candidates(field: str, alone: bool, table: list[Column]) -> list[Column]:
     return found
 
 
-def _codes_are_not_text(field: str, _: bool, found: list[Column], __: list[Column]) -> list[Column]:
+def _codes_are_not_text(
+    field: str, _: bool, found: list[SampledColumn], __: list[SampledColumn]
+) -> list[SampledColumn]:
     """`source` may hold a language's code, an address or the name of a corpus."""
     return [
         column
@@ -127,8 +131,8 @@ def _codes_are_not_text(field: str, _: bool, found: list[Column], __: list[Colum
 
 
 def _the_fields_own_name(
-    field: str, alone: bool, found: list[Column], table: list[Column]
-) -> list[Column]:
+    field: str, alone: bool, found: list[SampledColumn], table: list[SampledColumn]
+) -> list[SampledColumn]:
     """`label`, `text`, `source_text` and `target` are meant. So is `source` beside `target`."""
     paired = any(column.key in ("target", "tgt") for column in table)
     own = [f"{field}_text", *["text"] * alone]
@@ -140,8 +144,8 @@ _NARROWING = _codes_are_not_text, _the_fields_own_name
 
 
 def _spare(
-    field: str, table: list[Column], named: list[list[Column]], schema: Schema
-) -> list[Column]:
+    field: str, table: list[SampledColumn], named: list[list[SampledColumn]], schema: Schema
+) -> list[SampledColumn]:
     """The columns that no name claims, less ids, empty ones and what cannot be this field."""
     claimed = [column for found in named if len(found) == 1 for column in found]
     companions = {index for c in claimed for index in _with_companion("text", c, table)}
@@ -167,7 +171,7 @@ def _spare(
     return left
 
 
-def _holds_pairs(table: list[Column]) -> bool:
+def _holds_pairs(table: list[SampledColumn]) -> bool:
     """Whether a target has its name, or no text has and two columns could be the sides."""
     texts = [column for column in table if column.holds_words and not column.holds_labels]
     keys = [column.key for column in texts]
@@ -180,7 +184,9 @@ def _holds_pairs(table: list[Column]) -> bool:
     return sum(key is None or not names.is_bookkeeping(key) for key in keys) > 1
 
 
-def _with_companion(field: str, column: Column, others: list[Column]) -> tuple[int, ...]:
+def _with_companion(
+    field: str, column: SampledColumn, others: list[SampledColumn]
+) -> tuple[int, ...]:
     """A lemma is read with its tags, and a body with its subject."""
     if column.key == "lemma":
         return column.index, *[c.index for c in others if c.key in names.TAGS][:1]
@@ -189,11 +195,11 @@ def _with_companion(field: str, column: Column, others: list[Column]) -> tuple[i
     return (column.index,)
 
 
-def _named(field: str, column: Column) -> bool:
+def _named(field: str, column: SampledColumn) -> bool:
     return column.key in names.USUAL[field] or _loosely_named(field, column)
 
 
-def _loosely_named(field: str, column: Column) -> bool:
+def _loosely_named(field: str, column: SampledColumn) -> bool:
     return column.key in names.LOOSE[field]
 
 
@@ -206,7 +212,7 @@ def _find(column: str | int, keys: list[str], has: str, schema: Schema) -> int:
     raise DataError(f"{has} and {problem} column {column!r}. Correct {schema.option}.")
 
 
-def _require_label_first(label: Column, text: Column, where: str) -> None:
+def _require_label_first(label: SampledColumn, text: SampledColumn, where: str) -> None:
     """Labels are short and repeat, and texts are not and do not."""
     if any(isinstance(value, list | tuple | set) for value in label.values):
         return

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
 from importlib.util import find_spec, module_from_spec
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 from glotta.data.headers import Row, doubt_header, filled, find_header
 from glotta.data.lines import MAX_LINE_CHARACTERS
@@ -17,8 +17,8 @@ from glotta.data.schema import Schema
 from glotta.data.tables import (
     BLANK,
     REPEATED,
-    Batch,
     Piece,
+    RowBatch,
     Table,
     distinct,
     headless_names,
@@ -39,8 +39,16 @@ _HOW_TO_QUOTE = 'In CSV, put the whole cell in quotes and double those inside: "
 Split = tuple[int, list[str] | None, str]  # a record's line, its cells if it has any, and its text
 
 
+class _Syntax(NamedTuple):
+    delimiter: str
+    skipinitialspace: bool
+
+    def reader(self, lines: Iterable[str]) -> Any:
+        return csv.reader(lines, strict=True, **self._asdict())
+
+
 @dataclass(frozen=True)
-class Dialect:
+class CsvDialect:
     """One way to split a file, and what that makes of its first lines."""
 
     separator: str
@@ -50,6 +58,7 @@ class Dialect:
     width: int
     like_prose: bool  # a space follows the separators, as it does punctuation
     top: int  # the lines before the first row of data
+    padded: bool  # spaces after a separator are layout, and may come before a quote
 
     @property
     def fitting(self) -> list[Row]:
@@ -68,12 +77,12 @@ class Dialect:
 
 
 @dataclass
-class DelimitedBatch(Batch):
+class DelimitedBatch(RowBatch):
     quoting: bool = False
     ragged: set[int] = field(default_factory=set)  # the lines that were not as wide as the table
 
 
-def find_dialect(head: list[str], suffix: str, schema: Schema, utf16: bool) -> Dialect | None:
+def find_dialect(head: list[str], suffix: str, schema: Schema, utf16: bool) -> CsvDialect | None:
     """The table that a file's first lines start, if they do."""
     declared = re.fullmatch(r'"?sep=(.)"?[\s,;]*', head[0], re.IGNORECASE)
     if declared:
@@ -121,11 +130,11 @@ def _quoted_by_a_spreadsheet(text: str) -> bool | None:
     return any(signs) or None
 
 
-def _try(head: list[str], separator: str, quoting: bool, schema: Schema) -> Dialect:
+def _try(head: list[str], separator: str, quoting: bool, schema: Schema) -> CsvDialect:
     split: list[Split] = []
     if quoting:
         with suppress(DataError):  # the head may end inside a cell; the full pass judges that
-            split.extend(_split_quoted(head[:], iter(()), 1, separator, ""))
+            split.extend(_split_quoted(head[:], iter(()), 1, _Syntax(separator, True), ""))
     else:
         split = [(number, line.split(separator), line) for number, line in enumerate(head, 1)]
     rows: list[Row] = [(line, cells) for line, cells, _ in split if cells and filled(cells)]
@@ -141,11 +150,12 @@ def _try(head: list[str], separator: str, quoting: bool, schema: Schema) -> Dial
     spaced = (
         separator != "\t" and text.count(f"{separator} ") > text.count(separator) - len(body) / 2
     )
-    return Dialect(separator, quoting, header, body, width, spaced, top)
+    padded = spaced or f'{separator} "' in re.sub('"[^"]*"', '"', text)
+    return CsvDialect(separator, quoting, header, body, width, spaced, top, padded)
 
 
 def delimited_table(
-    dialect: Dialect, head: list[str], rest: Iterator[list[str]], schema: Schema, log: Log
+    dialect: CsvDialect, head: list[str], rest: Iterator[list[str]], schema: Schema, log: Log
 ) -> Table:
     header_line, header = dialect.header or (0, None)
     fitting, separator = dialect.fitting, dialect.separator
@@ -173,11 +183,11 @@ def delimited_table(
 
 
 def _pieces(
-    chunks: Iterator[list[str]], dialect: Dialect, shape: Any, name: str
+    chunks: Iterator[list[str]], dialect: CsvDialect, shape: Any, name: str
 ) -> Iterator[Piece]:
     """A TSV's first cell in quotes may come late, so its quotes are watched until one is text."""
     separator, quoting, first = dialect.separator, dialect.quoting, dialect.top + 1
-    watching = not quoting
+    syntax, watching = _Syntax(separator, dialect.padded), not quoting
     left: list[str] = []  # the lines after a record that ran into the next chunk
     while lines := left or next(filter(None, chunks), []):
         text, left = "\n".join(lines) if watching else "", []
@@ -187,7 +197,7 @@ def _pieces(
         if watching and (quotes := _quoted_by_a_spreadsheet(text)) is not None:
             quoting = watching = quotes
         if quoting and any(line.count('"') % 2 for line in lines):  # a cell may span lines
-            split = list(_split_quoted(lines, chunks, first, separator, name))
+            split = list(_split_quoted(lines, chunks, first, syntax, name))
             for line, _, written in split:
                 if "\n" in written and _swallows_rows(written, separator, dialect.width):
                     raise DataError(
@@ -198,26 +208,26 @@ def _pieces(
             yield partial(shape, *map(list, zip(*split, strict=True)), quoting)
             first, left = first + used, lines[used:]
         else:
-            yield partial(_split_lines, lines, first, separator, quoting, shape, name)
+            yield partial(_split_lines, lines, first, syntax, quoting, shape, name)
             first += len(lines)
 
 
 def _split_lines(
-    lines: list[str], first: int, separator: str, quoting: bool, shape: Any, name: str
+    lines: list[str], first: int, syntax: _Syntax, quoting: bool, shape: Any, name: str
 ) -> Any:
     """The quick way, for lines that are each a record."""
-    rows = [] if quoting else [line.split(separator) for line in lines]
+    rows = [] if quoting else [line.split(syntax.delimiter) for line in lines]
     if quoting and not any("\r" in line for line in lines):
         with suppress(csv.Error):
-            rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+            rows = list(syntax.reader(lines))
     if len(rows) == len(lines):
         return shape(range(first, first + len(lines)), rows, lines, quoting)
-    split = _split_quoted(lines, iter(()), first, separator, name)
+    split = _split_quoted(lines, iter(()), first, syntax, name)
     return shape(*map(list, zip(*split, strict=True)), quoting)
 
 
 def _split_quoted(
-    lines: list[str], more: Iterator[list[str]], first: int, separator: str, name: str
+    lines: list[str], more: Iterator[list[str]], first: int, syntax: _Syntax, name: str
 ) -> Iterator[Split]:
     """The records that start in `lines`, which grows by `more` while the last one is open."""
 
@@ -226,7 +236,7 @@ def _split_quoted(
             lines.extend(chunk if reader.line_num else ())
             yield from (line.replace("\r", " ") + "\n" for line in chunk)
 
-    reader = csv.reader(ended(), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = syntax.reader(ended())
     start, count = 0, len(lines)
     while start < count:
         try:
@@ -239,11 +249,7 @@ def _split_quoted(
                 ) from None
             cells = None
         stop = reader.line_num
-        yield (
-            first + start,
-            cells,
-            "\n".join(lines[start:stop]) if stop > start + 1 else lines[start],
-        )
+        yield first + start, cells, "\n".join(lines[start:stop])
         start = stop
 
 
@@ -266,7 +272,7 @@ def _shaped(
     header: Sequence[str] | None,
     width: int,
     needed: int,
-) -> Batch:
+) -> RowBatch:
     """Pad the rows to the table's width, and find those that are of no use."""
     batch = DelimitedBatch(lines, rows, {}, written, quoting)
     if None not in rows and set(map(len, rows)) == {width} and header not in rows:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import chain, islice
 
 from glotta.data import plain
-from glotta.data.delimited import Dialect, delimited_table, find_dialect
+from glotta.data.delimited import CsvDialect, delimited_table, find_dialect
 from glotta.data.lines import (
     MEMORIES,
     SHEETS,
@@ -24,7 +24,7 @@ from glotta.data.objects import json_table, parse_json
 from glotta.data.records import batched
 from glotta.data.report import Log, Report, quoted
 from glotta.data.schema import PAIR, Schema
-from glotta.data.tables import JSON_LINES, SAMPLE_ROWS, Batch, Table, ready
+from glotta.data.tables import JSON_LINES, SAMPLE_ROWS, RowBatch, Table, ready
 from glotta.errors import DataError, OptionError
 
 FORMATS = ("text", "csv", "tsv", "jsonl")  # that an option can name
@@ -91,7 +91,7 @@ def _memory_table(path: FilePath, schema: Schema, encoding: str, log: Log) -> Ta
     chunks = batched(rows(path, wanted, log, encoding), 500)
     first = list(islice(chunks, 1))  # which describes the file
     pieces = (
-        ready(Batch([n for n, _ in c], [pair for _, pair in c])) for c in chain(first, chunks)
+        ready(RowBatch([n for n, _ in c], [pair for _, pair in c])) for c in chain(first, chunks)
     )
     layout = log.report.files[log.name]
     return Table(layout, list(PAIR), {"source": [(0,)], "target": [(1,)]}, pieces)
@@ -157,7 +157,7 @@ def _text_table(
     )
 
 
-def _reads_as_lines(dialect: Dialect, suffix: str, schema: Schema, log: Log) -> bool:
+def _reads_as_lines(dialect: CsvDialect, suffix: str, schema: Schema, log: Log) -> bool:
     """Whether lines that could be split are whole texts all the same. None has a header."""
     tabs = dialect.separator == "\t"
     if dialect.header or (schema.or_pairs and tabs and dialect.width > 1):

@@ -8,8 +8,8 @@ from glotta.data.report import Log
 from glotta.data.schema import Schema
 from glotta.data.tables import (
     SAMPLE_ROWS,
-    Batch,
     Malformed,
+    RowBatch,
     Table,
     distinct,
     is_missing,
@@ -47,7 +47,7 @@ def frame_table(frame: Any, schema: Schema, log: Log) -> Table:
     chunks: Iterator[list[Any]] = (
         _rows(frame, start, start + _BATCH_ROWS) for start in range(0, len(frame), _BATCH_ROWS)
     )
-    return Table(layout, distinct(header), fields, numbered(chunks, Batch), unchecked=True)
+    return Table(layout, distinct(header), fields, numbered(chunks, RowBatch), unchecked=True)
 
 
 def _rows(frame: Any, start: int, stop: int) -> list[tuple[Any, ...]]:

@@ -19,9 +19,9 @@ from glotta.data.tables import (
     HALF_PAIR,
     SAMPLE_ROWS,
     Address,
-    Batch,
     Malformed,
     Piece,
+    RowBatch,
     Table,
     Values,
     headless_names,
@@ -34,7 +34,7 @@ _NOT_SPEAKERS = ("system", "developer", "tool", "function")
 
 
 @dataclass
-class ObjectBatch(Batch):
+class ObjectBatch(RowBatch):
     """Records that are dictionaries."""
 
     def column(self, key: Any) -> list[Any]:
@@ -123,19 +123,19 @@ def _table(sample: list[Any], kind: str, schema: Schema, log: Log) -> tuple[Tabl
     return Table(layout, names, fields, iter(())), partial(_rows, tuple(fields), width)
 
 
-def _parsed_bytes(shape: Any, name: str, numbers: range, block: bytes) -> Batch:
+def _parsed_bytes(shape: Any, name: str, numbers: range, block: bytes) -> RowBatch:
     """Sound lines are never decoded as a whole, nor encoded again."""
     from msgspec.json import decode
 
     lines = block.split(b"\n")[:-1]
     with suppress(ValueError, RecursionError):
         if b"\r" not in block and len(lines[0]) <= MAX_LINE_CHARACTERS:
-            batch: Batch = shape(numbers, list(map(decode, lines)))
+            batch: RowBatch = shape(numbers, list(map(decode, lines)))
             return replace(batch, written=lines)
     return _parsed(shape, numbers, lines_in(block, numbers[0], name))
 
 
-def _parsed(shape: Any, numbers: range, lines: list[str]) -> Batch:
+def _parsed(shape: Any, numbers: range, lines: list[str]) -> RowBatch:
     from msgspec.json import decode  # six times as fast as json.loads
 
     halves = []
@@ -150,13 +150,13 @@ def _parsed(shape: Any, numbers: range, lines: list[str]) -> Batch:
                 item, halved = _leniently(line)
                 items.append(item)
                 halves += [index] * halved
-    batch: Batch = shape(numbers, items)
+    batch: RowBatch = shape(numbers, items)
     batch.written = lines
     batch.faults |= dict.fromkeys(halves, HALF_PAIR)
     return batch
 
 
-def _objects(numbers: range, items: list[Any]) -> Batch:
+def _objects(numbers: range, items: list[Any]) -> RowBatch:
     if set(map(type, items)) == {dict}:
         return ObjectBatch(numbers, items)
     faults = {
@@ -167,19 +167,21 @@ def _objects(numbers: range, items: list[Any]) -> Batch:
     return ObjectBatch(numbers, [{} if i in faults else x for i, x in enumerate(items)], faults)
 
 
-def _rows(fields: Sequence[str], width: int, numbers: range, items: list[Any]) -> Batch:
+def _rows(fields: Sequence[str], width: int, numbers: range, items: list[Any]) -> RowBatch:
     reason = f"not a ({', '.join(fields)}) record like the others"
     faults = {
         index: _fault(item, reason)
         for index, item in enumerate(items)
         if not isinstance(item, list | tuple) or len(item) != width
     }
-    return Batch(numbers, [[""] * width if i in faults else x for i, x in enumerate(items)], faults)
+    return RowBatch(
+        numbers, [[""] * width if i in faults else x for i, x in enumerate(items)], faults
+    )
 
 
-def _wholes(numbers: range, items: list[Any]) -> Batch:
+def _wholes(numbers: range, items: list[Any]) -> RowBatch:
     faults = {i: str(item) for i, item in enumerate(items) if isinstance(item, Malformed)}
-    return Batch(numbers, [("" if i in faults else x,) for i, x in enumerate(items)], faults)
+    return RowBatch(numbers, [("" if i in faults else x,) for i, x in enumerate(items)], faults)
 
 
 def _fault(item: object, otherwise: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 from glotta.data.lines import FilePath, open_file
 from glotta.data.report import Log
 from glotta.data.schema import Schema
-from glotta.data.tables import SAMPLE_ROWS, Batch, Piece, Table, distinct, locate, ready
+from glotta.data.tables import SAMPLE_ROWS, Piece, RowBatch, Table, distinct, locate, ready
 from glotta.errors import DataError, GlottaError, MissingExtraError
 
 try:
@@ -22,7 +22,7 @@ _BATCH_ROWS = 20_000
 
 
 @dataclass
-class ArrowBatch(Batch):
+class ArrowBatch(RowBatch):
     """Records that stay in Arrow's columns, with their types."""
 
     def column(self, key: Any) -> list[Any]:

@@ -11,7 +11,7 @@ from glotta.data.lines import lines_in
 from glotta.data.objects import numbered
 from glotta.data.report import Layout, Log, quoted
 from glotta.data.schema import PAIR, Schema
-from glotta.data.tables import BLANK, COMMENT, Address, Batch, Malformed, Table
+from glotta.data.tables import BLANK, COMMENT, Address, Malformed, RowBatch, Table
 
 LABEL_PREFIX = "__label__"
 PLAIN = Layout("plain lines")
@@ -24,7 +24,7 @@ _PHONEME = re.compile(r"[^\s.,!]{1,3}(_[BIES])?|\.")
 
 
 @dataclass
-class LineBatch(Batch):
+class LineBatch(RowBatch):
     def column(self, key: Any) -> list[Any]:
         return list(self.records)
 
@@ -33,11 +33,11 @@ def plain_table(chunks: Iterator[list[str]]) -> Table:
     return Table(PLAIN, ["text"], {"text": [(0,)]}, numbered(chunks, _lines), _from_bytes, ".txt")
 
 
-def _from_bytes(name: str, numbers: range, block: bytes) -> Batch:
+def _from_bytes(name: str, numbers: range, block: bytes) -> RowBatch:
     return _lines(numbers, lines_in(block, numbers[0], name))
 
 
-def _lines(numbers: range, lines: list[str]) -> Batch:
+def _lines(numbers: range, lines: list[str]) -> RowBatch:
     return LineBatch(numbers, lines, {}, lines)
 
 
@@ -100,8 +100,10 @@ def _entry(line: str) -> tuple[object, str]:
     return entry[1], entry[2]
 
 
-def _parsed(split: Callable[[str], tuple[object, str]], numbers: range, lines: list[str]) -> Batch:
-    batch = Batch(numbers, [], {}, lines)
+def _parsed(
+    split: Callable[[str], tuple[object, str]], numbers: range, lines: list[str]
+) -> RowBatch:
+    batch = RowBatch(numbers, [], {}, lines)
     for index, line in enumerate(lines):
         try:
             batch.records.append(split(line))

@@ -12,7 +12,7 @@ from glotta.data.schema import Schema
 from glotta.data.tables import (
     REPEATED,
     SAMPLE_ROWS,
-    Batch,
+    RowBatch,
     Table,
     distinct,
     headless_names,
@@ -82,10 +82,10 @@ def _table(sheet: Any, schema: Schema, log: Log) -> Table:
     return Table(layout, names, fields, pieces, for_excel=beyond_ascii)
 
 
-def _batch(rows: list[tuple[int, list[Any]]], header: Any) -> Batch:
+def _batch(rows: list[tuple[int, list[Any]]], header: Any) -> RowBatch:
     names = header and [name or None for name in header]
     faults = {index: REPEATED for index, (_, cells) in enumerate(rows) if cells == names}
-    return Batch([line for line, _ in rows], [cells for _, cells in rows], faults)
+    return RowBatch([line for line, _ in rows], [cells for _, cells in rows], faults)
 
 
 def _sheets(file: str, wanted: str | None) -> list[Any]:

@@ -15,7 +15,7 @@ from glotta.data.objects import memory_table, numbered, turns_of
 from glotta.data.records import batched
 from glotta.data.report import MEMORY, Layout, Log, Report, counted
 from glotta.data.schema import PAIR, Schema
-from glotta.data.tables import BLANK, NOT_RECORDS, TABLE_SUFFIXES, Batch, Malformed, Table
+from glotta.data.tables import BLANK, NOT_RECORDS, TABLE_SUFFIXES, Malformed, RowBatch, Table
 from glotta.errors import DataError
 from glotta.unicode import normalize
 
@@ -99,7 +99,7 @@ class AlignedFiles:
         """The pairs, as one table."""
         log = Log(report, " and ".join(map(file_name, self.paths)))
         log.describe(layout := Layout("aligned lines"))
-        pieces = numbered(batched(self._pairs(), _BATCH_LINES), Batch)
+        pieces = numbered(batched(self._pairs(), _BATCH_LINES), RowBatch)
         yield log, Table(layout, list(PAIR), {"source": [(0,)], "target": [(1,)]}, pieces)
 
     def _pairs(self) -> Iterator[tuple[str, str]]:

@@ -34,7 +34,7 @@ class Malformed(Exception):
 
 
 @dataclass
-class Batch:
+class RowBatch:
     """Consecutive records, here as rows of cells that are at least as wide as the table."""
 
     lines: Sequence[int]
@@ -66,14 +66,14 @@ class Batch:
         return [self.records[index] for index in indexes]
 
 
-Piece = Callable[[], Batch]  # a batch whose parsing is left to the process that will use it
+Piece = Callable[[], RowBatch]  # a batch whose parsing is left to the process that will use it
 
 
-def ready(batch: Batch) -> Piece:
+def ready(batch: RowBatch) -> Piece:
     return partial(_same, batch)
 
 
-def _same(batch: Batch) -> Batch:
+def _same(batch: RowBatch) -> RowBatch:
     return batch
 
 
@@ -85,7 +85,7 @@ class Table:
     names: list[str]
     fields: dict[str, list[Address]]
     pieces: Iterator[Piece]
-    from_bytes: Callable[[str, range, bytes], Batch] | None = None  # parses a file's whole lines
+    from_bytes: Callable[[str, range, bytes], RowBatch] | None = None  # parses a file's whole lines
     suffix: str | None = None  # of a text format, in which records can be copied as written
     separator: str = ""
     above: list[str] = field(default_factory=list)  # the header and its title, as written
@@ -98,16 +98,16 @@ class Table:
         """Whether the columns' names are the user's own."""
         return bool(self.layout.origins) and not self.layout.headless
 
-    def batches(self) -> Iterator[Batch]:
+    def batches(self) -> Iterator[RowBatch]:
         return (piece() for piece in self.pieces)
 
-    def values(self, batch: Batch, address: Address) -> list[Any]:
+    def values(self, batch: RowBatch, address: Address) -> list[Any]:
         found = batch.column(address[0])
         for key in address[1:]:
             found = [v.get(key, ABSENT) if isinstance(v, Mapping) else ABSENT for v in found]
         return found
 
-    def texts(self, batch: Batch, *, required: bool = True) -> list[list[str]]:
+    def texts(self, batch: RowBatch, *, required: bool = True) -> list[list[str]]:
         """Each field's texts. A value that cannot be text is empty, and joins the batch's faults.
 
         So does the lack of a key, if keys are `required`.
@@ -119,7 +119,7 @@ class Table:
             sides.append(list(joined) if parts[1:] else parts[0])
         return sides
 
-    def _texts(self, batch: Batch, name: str, address: Address, required: bool) -> list[str]:
+    def _texts(self, batch: RowBatch, name: str, address: Address, required: bool) -> list[str]:
         values = self.values(batch, address)
         if set(map(type, values)) <= {str} and not (self.unchecked and _has_half("".join(values))):
             return values

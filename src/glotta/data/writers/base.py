@@ -4,10 +4,11 @@ import pickle
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
 
-from glotta.data.tables import Batch, Values
+from glotta.data.tables import RowBatch, Values
 
 Sink = Callable[[bytes], object]
 
@@ -19,7 +20,7 @@ class Writer(ABC):
         self.sink, self.names = sink, names
 
     @abstractmethod
-    def encode(self, batch: Batch, added: Values) -> Any: ...
+    def encode(self, batch: RowBatch, added: Values) -> Any: ...
 
     def write(self, encoded: Any) -> None:
         self.sink(encoded)
@@ -34,7 +35,7 @@ class Writer(ABC):
 class ColumnWriter(Writer):
     """Writes the records' values, whatever format they came in."""
 
-    def encode(self, batch: Batch, added: Values) -> Any:
+    def encode(self, batch: RowBatch, added: Values) -> Any:
         return self.convert(batch.columns(self.names) | added)
 
     @abstractmethod
@@ -98,9 +99,10 @@ def json_texts(values: list[Any]) -> list[str]:
 
 
 def as_text(values: list[Any]) -> list[str]:
-    """Strings as they are, nulls empty, and the rest as in JSON."""
+    """Nulls are empty, times are as spreadsheets read them, and the rest is as in JSON."""
     if set(map(type, values)) <= {str}:
         return values
+    values = [str(value) if isinstance(value, datetime) else value for value in values]
     texts = json_texts([None if isinstance(value, str) else value for value in values])
     return [
         value if isinstance(value, str) else "" if text == "null" else text.strip('"')

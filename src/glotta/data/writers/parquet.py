@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from glotta.data.parquet import ArrowBatch
-from glotta.data.tables import Batch, Values
+from glotta.data.tables import RowBatch, Values
 from glotta.data.writers.base import ColumnWriter, Sink, as_text, copy_out
 
 # isort: split
@@ -32,7 +32,7 @@ class ParquetWriter(ColumnWriter):
         self._writer: Any = None
         self._group: list[Any] = []
 
-    def encode(self, batch: Batch, added: Values) -> Any:
+    def encode(self, batch: RowBatch, added: Values) -> Any:
         if not isinstance(batch, ArrowBatch):
             return super().encode(batch, added)
         records = batch.records

@@ -171,7 +171,7 @@ def _ods_cell(value: Any) -> str:
     elif isinstance(value, int | float | Decimal):
         kind = f'"float" office:value="{text}"'
     elif isinstance(value, datetime.date):
-        kind = f'"date" office:date-value="{text}"'
+        kind = f'"date" office:date-value="{value.isoformat()}"'
     else:
         kind = '"string"'
     lines = (

@@ -7,7 +7,7 @@ from typing import Any, AnyStr
 
 from glotta.data.delimited import DelimitedBatch
 from glotta.data.objects import ObjectBatch
-from glotta.data.tables import Batch, Table, Values
+from glotta.data.tables import RowBatch, Table, Values
 from glotta.data.writers.base import ColumnWriter, Sink, Writer, as_text, json_lines
 
 _BOM = "\ufeff"
@@ -24,7 +24,7 @@ class JsonLinesWriter(ColumnWriter):
         rows = zip(*columns.values(), strict=True)
         return json_lines([dict(zip(columns, row, strict=True)) for row in rows])
 
-    def encode(self, batch: Batch, added: Values) -> bytes:
+    def encode(self, batch: RowBatch, added: Values) -> bytes:
         if isinstance(batch, ObjectBatch) and not added:
             return json_lines(list(map(dict, batch.records)))
         return self.convert(batch.columns(self.names) | added)
@@ -60,7 +60,7 @@ class Copier(Writer):
             above[-1] = self._separator.join([above[-1], *_cells([*added], self._separator, True)])
         sink(_BOM.encode() * (table.for_excel and table.suffix == ".csv") + _joined(above))
 
-    def encode(self, batch: Batch, added: Values) -> bytes:
+    def encode(self, batch: RowBatch, added: Values) -> bytes:
         if isinstance(batch, DelimitedBatch):
             return self._delimited(batch, added)
         lines = batch.written or []
@@ -86,7 +86,7 @@ class Copier(Writer):
         return "".join(_interleaved([*parts, ends])).encode(errors="replace")
 
 
-def _with_keys(batch: Batch, lines: list[bytes], added: Values) -> bytes:
+def _with_keys(batch: RowBatch, lines: list[bytes], added: Values) -> bytes:
     """Lines of JSON with more keys in each object. One that is no object stays as it is."""
     parts = [[line.rstrip()[:-1] for line in lines]]
     for name, values in added.items():
