@@ -226,7 +226,13 @@ def html_structure(text):
         (
             str(each.tag),
             [str(a.tag) for a in each.iterancestors()],
-            [p for p in each.items() if p[0] not in VISIBLE and each.tag != "meta"],
+            [
+                p
+                for p in each.items()
+                if p[0] not in VISIBLE
+                and each.tag != "meta"
+                and not (p[0] == "value" and each.get("type") in ("button", "submit", "reset"))
+            ],
         )
         for each in tree.iter()
     ]

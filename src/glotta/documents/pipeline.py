@@ -16,7 +16,7 @@ Translate = Callable[[list[str], int], Sequence[Sequence[str]]]
 Progress = Callable[[int, int], object]  # is told how many characters are done, and of how many
 
 _BATCH_CHARACTERS = 60_000
-_SECOND_TRY = 8  # hypotheses for a segment whose best one fails
+_SECOND_TRY = 6  # hypotheses for a segment whose best one fails
 _MOST_LISTED = 20
 
 

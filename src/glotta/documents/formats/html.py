@@ -31,6 +31,7 @@ from glotta.text.markup_names import BLOCK_TAGS, CODE_TAGS, VOID_TAGS
 _ATTRIBUTE = re.compile(r"""(?<=[\s"'/])([^\s"'=/>]++)\s*+=\s*+("[^"]*+"|'[^']*+'|[^\s>]++)""")
 _VISIBLE = ("alt", "title", "placeholder", "label", "aria-label", "aria-description", "abbr")
 _VISIBLE_META = re.compile(r"(?:og:|twitter:)?(?:description|title|keywords)", re.IGNORECASE)
+_LOOKED_BACK = 100  # open elements
 _BUTTONS = ("button", "submit", "reset")
 _TAG_AS_TEXT = re.compile(r"(&lt;(?:(?!&[lg]t;)[^\n]){1,100}+&gt;|\{%[^{}]{0,500}%\})")
 _LONG_REFERENCE = re.compile(r"&#(?=\d{100})")  # Python refuses to read so many digits
@@ -104,6 +105,12 @@ class HtmlReader:
     def is_verbatim(self) -> bool:
         return bool(self._open) and self._open[-1][1]
 
+    def within(self) -> "HtmlReader":
+        """A reader for a paragraph at this place, whose own open elements end with it."""
+        reader = HtmlReader()
+        reader._open = self._open[-_LOOKED_BACK:]
+        return reader
+
     def pieces(self, text: str, line: int, dialect: Dialect = HTML) -> list[Piece]:
         return segmented(with_line_ends(joined_words([*self.tokens(text, line)])), line, dialect)
 
@@ -128,7 +135,7 @@ class HtmlReader:
             self._close((name,), ())
         else:
             self._close_implied(name)
-            in_code = any(each in CODE_TAGS for each, _ in self._open[-20:])
+            in_code = any(each in CODE_TAGS for each, _ in self._open[-_LOOKED_BACK:])
             resumes = _attributes(markup).get("translate") == "yes" and not in_code
             stays = not resumes and (self.is_verbatim or holds_no_prose(markup))
             if not stays or (name == "textarea" and not self.is_verbatim):
@@ -152,7 +159,7 @@ class HtmlReader:
 
     def _close(self, names: tuple[str, ...], limits: frozenset[str] | tuple[str, ...]) -> None:
         """End the innermost element of these names, unless it is outside one of the `limits`."""
-        for depth in range(len(self._open) - 1, max(len(self._open) - 100, -1), -1):
+        for depth in range(len(self._open) - 1, max(len(self._open) - _LOOKED_BACK, -1), -1):
             if self._open[depth][0] in names:
                 del self._open[depth:]
                 return

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from copy import deepcopy
 from functools import partial
 from itertools import accumulate, pairwise
 
 from markdown_it.token import Token as MarkdownToken
 
 from glotta.data.declared import LINE
+from glotta.data.report import place
 from glotta.documents.formats.html import HTML, HtmlReader, joined_words
 from glotta.documents.formats.inline import Role, Token, segmented, token, with_line_ends
 from glotta.documents.formats.markdown_parser import References, parse_blocks, parse_inline
@@ -22,9 +22,11 @@ from glotta.documents.formats.pieces import (
     as_it_was,
     spliced,
 )
+from glotta.errors import DataError
 
 _TOML_FRONT_MATTER = re.compile(r"\+\+\+[ \t]*\r?\n.*?^\+\+\+[ \t]*\r?$", re.DOTALL | re.MULTILINE)
 _MAY_BE_MARKUP = re.compile(r"[*_~`<\[\\$&{]|^\W|^\d", re.MULTILINE)
+_LONGEST_PARAGRAPH = 200_000
 _PAIRS = ("em", "strong", "s")
 _OTHER_ROLES = {"[^": Role.MARK, "[[": Role.WORD}
 
@@ -54,8 +56,13 @@ def parse(original: Original) -> Parsed:
         content = "\n".join(original.text[a:b] for a, b in places)
         if block.type == "html_block":
             pieces = html.pieces(content, first + 1, HTML._replace(accepts=_same_blocks))
+        elif len(content) > _LONGEST_PARAGRAPH:
+            raise DataError(
+                f"{place(original.name, first + 1)}: the paragraph is longer than the limit of "
+                f"{_LONGEST_PARAGRAPH:,} characters. Divide it with blank lines."
+            )
         else:
-            reader = _InlineReader(deepcopy(html) if "<" in content else html, references, in_cell)
+            reader = _InlineReader(html.within(), references, in_cell)
             pieces = reader.pieces(content, first + 1)
         gaps = [original.text[a[1] : b[0]] for a, b in pairwise(places)]
         write = partial(_write, original.text[start:end], as_it_was(pieces), gaps)

@@ -22,7 +22,7 @@ _OTHER_SYNTAX = re.compile(
     r"|\[\[[^\[\]\n]++\]\](?![(\[])|\[\^[^\[\]\s]++\]",
     re.MULTILINE,
 )
-_DEEPEST = 100
+_DEEPEST = 40  # twice the levels of a list. The time that brackets take grows with it
 
 
 def parse_blocks(text: str, references: References) -> list[Token]:
