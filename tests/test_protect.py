@@ -49,6 +49,12 @@ def test_an_accelerator_marks_a_letter_of_the_translation(translator, sign):
         assert after[0].isalpha()
 
 
+def test_known_words_tell_an_accelerator_from_an_identifier(translator):
+    assert translator.translate("The bl_ack dog sees a cat.").replace("_", "") == CHIEN
+    assert "Black_dog" in translator.translate("Black_dog sees a cat.")
+    assert "_cat" in translator.translate(f"{DOG} {DOG} {DOG} The black dog sees a _cat.")
+
+
 def test_unnumbered_arguments_keep_their_order(translator, monkeypatch):
     def reversing(start, sources, *_):
         from glotta import Hypothesis

@@ -1,4 +1,4 @@
-"""Putting tags, emoji and other marks into a translation, beside the words that they stood by.
+"""Putting inline tags and emoji into a translation, beside the words that they stood by.
 
 A place in a text is the count of UTF-8 bytes before it, not counting spaces, so that it is the same
 in the text and in its tokens.
@@ -58,13 +58,13 @@ class Alignment(NamedTuple):
 
 
 def insertions(
-    target: str, marks: list[InlineTag], alignment: Alignment
+    target: str, tags: list[InlineTag], alignment: Alignment
 ) -> list[tuple[int, int, str]]:
     """What to insert where in the target, in order. Pairs of tags stay properly nested."""
     units = list(_UNIT.finditer(target))
     before = alignment.shares_before([unit[0] for unit in units])
-    shares = before[:, [min(mark.place, before.shape[1] - 1) for mark in marks]].T
-    pairs = partners([mark.text for mark in marks])
+    shares = before[:, [min(tag.place, before.shape[1] - 1) for tag in tags]].T
+    pairs = partners([tag.text for tag in tags])
     placed: list[tuple[int, int, int, str]] = []  # character, then the order among equals
     spans: dict[int, tuple[int, int]] = {}
     for opening, closing in pairs.items():
@@ -72,23 +72,23 @@ def insertions(
         beside = [span for other, span in spans.items() if pairs[other] < opening]
         gains = shares[closing] - shares[opening] - _INSIDE
         first, stop = spans[opening] = _best_span(gains, around[-1:], beside)
-        if first == stop or marks[opening].place == marks[closing].place:
-            both = marks[opening].text + marks[closing].text
+        if first == stop or tags[opening].place == tags[closing].place:
+            both = tags[opening].text + tags[closing].text
             placed.append((units[min(first, len(units) - 1)].start(), 3, opening, both))
         else:
-            placed.append((units[first].start(), 2, opening, marks[opening].text))
-            placed.append((units[stop - 1].end(), 0, closing, marks[closing].text))
+            placed.append((units[first].start(), 2, opening, tags[opening].text))
+            placed.append((units[stop - 1].end(), 0, closing, tags[closing].text))
     paired, earliest = {*pairs, *pairs.values()}, 0
-    for index, mark in enumerate(marks):
+    for index, tag in enumerate(tags):
         if index not in paired:
             gains = np.cumsum([0, *(shares[index] - 0.5)])
             earliest += int(gains[earliest:].argmax())
-            if mark.text in ACCELERATORS:
-                placed.append((_letter_near(units, earliest), 4, index, mark.text))
-            elif earliest == 0 or (mark.before and not mark.after and _word_at(units, earliest)):
-                placed.append((units[earliest].start(), 1, index, mark.text + mark.after))
+            if tag.text in ACCELERATORS:
+                placed.append((_letter_near(units, earliest), 4, index, tag.text))
+            elif earliest == 0 or (tag.before and not tag.after and _word_at(units, earliest)):
+                placed.append((units[earliest].start(), 1, index, tag.text + tag.after))
             else:
-                placed.append((units[earliest - 1].end(), 1, index, mark.before + mark.text))
+                placed.append((units[earliest - 1].end(), 1, index, tag.before + tag.text))
     return [(place, place, text) for place, _, _, text in sorted(placed)]
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
+from glotta.documents.accelerators import with_accelerators
 from glotta.documents.icu import branches, with_safe_apostrophes
 from glotta.documents.profile import DocumentProfile
 from glotta.documents.protect import HIDDEN_KINDS, ProtectedSpan, find_spans, replaced
@@ -40,6 +41,8 @@ class Document:
         if "\n" in text and "</" in text:
             text = _unwrapped(text, spans)
             spans = find_spans(text, profile.kinds)
+        if "_" in text and {"tag", "placeholder"} <= {*profile.kinds}:
+            spans = with_accelerators(text, spans, profile.forms)
         spans = _with_foreign(text, _with_counts(text, spans) if counts else spans, profile)
         outline = replaced(text, [(s.start, s.end, _stand_in(s, text)) for s in spans])
         waiting = iter(spans)
