@@ -163,6 +163,10 @@ class Sentence:
             space = self._outline[start + len(outline) : end]
         return pieces
 
+    @property
+    def has_tags(self) -> bool:
+        return bool(self._tags)
+
     def _loops(self, output: str) -> bool:
         if output not in self._looping:
             self._looping[output] = not self._profile.repeats and seems_to_loop(self.source, output)

@@ -12,6 +12,7 @@ from glotta.search.protocol import Hypothesis
 
 Ranked = list[Hypothesis]  # the best first
 
+_ALIGNED_AT_ONCE = 500  # sentences, whose maps are kept in memory
 _SECOND_BEAM = 5  # for a sentence whose best output has a flaw
 
 
@@ -21,7 +22,7 @@ class DocumentTranslator:
 
     profile: DocumentProfile
     search: Callable[[list[str], int, int], list[Ranked]]
-    align: Callable[[str, str], Alignment]
+    align: Callable[[list[tuple[str, str]]], list[Alignment]]
     recall: Callable[[str], str | None]
     glossary: Glossary | None
     beam: int
@@ -50,7 +51,13 @@ class DocumentTranslator:
             again = self._searched([*insisting.values()])
             for (index, sentence), hypotheses in zip(insisting.items(), again, strict=True):
                 sentences[index], found[index] = sentence, hypotheses
-        return [*map(self._restored, sentences, found)]
+        restored = []
+        for start in range(0, len(sentences), _ALIGNED_AT_ONCE):
+            own = [*zip(sentences[start : start + _ALIGNED_AT_ONCE], found[start:], strict=False)]
+            pairs = [(s.source, h.text) for s, f in own if s.has_tags for h in f[: self.wanted]]
+            aligned = dict(zip(pairs, self.align(pairs), strict=True))
+            restored += [self._restored(*each, aligned) for each in own]
+        return restored
 
     def _searched(self, sentences: list[Sentence]) -> list[Ranked]:
         """For each sentence, the network's outputs that have the fewest flaws."""
@@ -63,11 +70,17 @@ class DocumentTranslator:
                 found[index] = hypotheses
         return [*map(_soundest, sentences, found)]
 
-    def _restored(self, sentence: Sentence, found: Ranked) -> Ranked:
+    def _restored(
+        self, sentence: Sentence, found: Ranked, aligned: dict[tuple[str, str], Alignment]
+    ) -> Ranked:
+        def align(source: str, output: str) -> Alignment:
+            """An output that was mended, or lost a placeholder, was not foreseen."""
+            return aligned.get((source, output)) or self.align([(source, output)])[0]
+
         found = [each for each in found if sentence.keeps_order(each.text)]
         distinct: dict[str, Hypothesis] = {}
         for each in found[: self.wanted]:
-            text = sentence.restore(each.text, self.align)
+            text = sentence.restore(each.text, align)
             distinct.setdefault(text, Hypothesis.of(text, [each]))
         return [*distinct.values()] or [self._piecewise(sentence)]
 

@@ -1,6 +1,6 @@
 """A model that turns one sequence into another: a translation, a pronunciation, an inflection."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO, NamedTuple, cast, overload
 
 import numpy as np
@@ -29,7 +29,7 @@ from glotta.models.translator.files import in_format, pipeline_of
 from glotta.models.translator.letters import Letters
 from glotta.models.translator.lines import read_lines_array
 from glotta.models.translator.profile import read_profile
-from glotta.search.protocol import Decoding, Floats, Hypothesis
+from glotta.search.protocol import Decoding, Floats, Hypothesis, pad
 from glotta.text.tokenizers import END, UNKNOWN, visible
 
 _LARGE_MODEL_BEAM = 3  # a model of a large corpus gains little from a wider one
@@ -207,7 +207,7 @@ class Translator(Seq2Seq):
             raise ModelError("This translator has one fixed vector, and no attention.")
         pair = *_visible_all(source), *normalise_all(target)
         source, target, slotted = mask_pair(pair[0], pair[1], self.codec.verbatim)
-        found = self._attention(source, target)
+        (found,) = self._attention([(source, target)])
         unshown, shown = (
             str.maketrans(PLACEHOLDERS, "#" * len(PLACEHOLDERS)),
             dict(enumerate(slotted, 1)),
@@ -218,21 +218,26 @@ class Translator(Seq2Seq):
             found.weights,
         )
 
-    def _attention(self, source: str, target: str) -> Attention:
+    def _attention(self, pairs: Sequence[tuple[str, str]]) -> list[Attention]:
         codec = self.codec
-        (source_tokens,) = within_limit(codec.encode_sources, [source])
-        (target_tokens,) = within_limit(codec.encode_targets, [target])
-        decoding, rows = self.network.start([source_tokens]), []
-        order = codec.finish(list(range(1, len(source_tokens))))  # places from one; END is zero
-        columns = [(place - 1) % len(order) for place in order]
-        for token in [END, *target_tokens[:-1]]:
-            decoding.step(np.array([[token]]))
-            rows.append(cast(Floats, decoding.attention)[0, :, 0].mean(axis=0)[columns])
-        return Attention(
-            [codec.source.pieces[source_tokens[i]].decode(errors="replace") for i in columns],
-            [codec.target.pieces[token].decode(errors="replace") for token in target_tokens],
-            np.array(rows),
-        )
+        sources = within_limit(codec.encode_sources, [pair[0] for pair in pairs])
+        targets = within_limit(codec.encode_targets, [pair[1] for pair in pairs])
+
+        def attend(batch: list[int]) -> Iterator[Attention]:
+            decoding, steps = self.network.start([sources[i] for i in batch]), []
+            for tokens in pad([[END, *targets[i][:-1]] for i in batch])[0].T:
+                decoding.step(np.ascontiguousarray(tokens[:, None]))
+                steps.append(cast(Floats, decoding.attention)[:, :, 0].mean(axis=1))
+            for i, weights in zip(batch, np.stack(steps, 1), strict=True):
+                order = codec.finish(list(range(1, len(sources[i]))))  # from one; END is zero
+                columns = [(place - 1) % len(order) for place in order]
+                yield Attention(
+                    [codec.source.pieces[sources[i][c]].decode(errors="replace") for c in columns],
+                    [codec.target.pieces[token].decode(errors="replace") for token in targets[i]],
+                    weights[: len(targets[i]), columns],
+                )
+
+        return self._in_batches([*map(len, targets)], BATCH_SIZE, lambda batch: [*attend(batch)])
 
     def vectors(self, texts: Iterable[str]) -> Floats:
         """The state that the encoder hands to the decoder: a row for each text."""
@@ -288,7 +293,7 @@ class Translator(Seq2Seq):
                 found = self._words(_visible_all(words), beam, wanted, batch_size)
                 return [found[index] for index in indexes]
             documents = DocumentTranslator(
-                self._profile, search, self._alignment, recall, glossary, beam, wanted
+                self._profile, search, self._alignments, recall, glossary, beam, wanted
             )
             return documents.translate([texts[index] for index in indexes])
 
@@ -328,11 +333,14 @@ class Translator(Seq2Seq):
         by_source = dict(zip(distinct, found, strict=True))
         return [list(by_source.get(tuple(tokens), ())) for tokens in sources]
 
-    def _alignment(self, source: str, target: str) -> Alignment:
-        fits = max(len(source.encode()), len(target.encode())) < MAX_TOKENS
-        if fits and self.architecture.attention:
-            return Alignment.of_tokens(*self._attention(source, target))
-        return Alignment.in_order(source, target)
+    def _alignments(self, pairs: list[tuple[str, str]]) -> list[Alignment]:
+        fitting = [pair for pair in pairs if max(len(s.encode()) for s in pair) < MAX_TOKENS]
+        maps = self._attention(fitting) if self.architecture.attention else []
+        found = dict(zip(fitting, maps, strict=False))
+        return [
+            Alignment.of_tokens(*found[pair]) if pair in found else Alignment.in_order(*pair)
+            for pair in pairs
+        ]
 
 
 def _visible_all(texts: str | Iterable[str]) -> list[str]:
