@@ -107,6 +107,18 @@ def test_a_glossary_and_a_memory(server, translator_path, tmp_path):
         assert ("minou" in first, second) == (True, "<p>Connexion")
 
 
+def test_tags_and_taught_answers(tmp_path):
+    rows = [(["cat"], "a cat"), (["dog"], "a dog"), (["cat", "dog"], "a cat and a dog")] * 20
+    glotta.train_classifier(rows, output=tmp_path / "pets.glotta", quiet=True)
+    taught = [("When do you open?", "At nine."), ("Where is the shop?", "In Lyon.")]
+    glotta.train_chatbot(taught, output=tmp_path / "shop.glotta", quiet=True)
+    with serving("-m", tmp_path / "pets.glotta", "-m", tmp_path / "shop.glotta") as client:
+        found = client.post("/classify", json={"text": "a cat and a dog"}).json()
+        assert sorted(each["label"] for each in found) == ["cat", "dog"]
+        reply = client.post("/chat", json={"turns": [taught[0][0]]}).json()
+        assert (reply["question"], reply["text"]) == taught[0]
+
+
 def test_a_language_may_be_named_with_its_region(server):
     answer = server.post("/translate", json={"q": DOG, "source": "en-US", "target": "fr_CA"})
     assert answer.json() == {"translatedText": CHIEN}

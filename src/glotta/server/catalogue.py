@@ -92,6 +92,10 @@ class Catalogue:
         ]
 
 
-def best_labels(texts: list[str], model: Classifier, top: int) -> Sequence[Any]:
-    """`classify`, with its arguments in the order that a batch gives them."""
-    return model.classify(texts, top=top)
+def best_labels(
+    texts: list[str], model: Classifier, top: int | None, threshold: float | None = None
+) -> Sequence[Any]:
+    """`classify` or `tags`, with their arguments in the order that a batch gives them."""
+    if top is None and model.tagging:
+        return model.tags(texts, threshold=threshold)
+    return model.classify(texts, top=top or 1, threshold=threshold or 0)

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from glotta.models.chatbot.answers import AnswerBot
 from glotta.models.chatbot.model import Chatbot
 from glotta.models.classifier.model import Classifier
 from glotta.models.language_model.model import (
@@ -37,7 +38,8 @@ class Query(BaseModel):
 
 class Classify(Query):
     text: str | list[str]
-    top: Top = 1
+    top: Top | None = None
+    threshold: float | None = Field(None, ge=0, le=1)
 
 
 class Suggest(Query):
@@ -86,6 +88,13 @@ class Text(BaseModel):
     text: str
 
 
+class Reply(Text):
+    """With the taught question that it answers, if there is one."""
+
+    question: str | None = None
+    probability: float | None = None
+
+
 class AttentionBody(BaseModel):
     source: list[str]
     target: list[str]
@@ -99,7 +108,7 @@ class Endpoints:
     def add_to(self, router: APIRouter) -> None:
         router.get("/models")(self.models)
         for name in ("classify", "suggest", "score", "generate", "chat", "attention"):
-            router.post(f"/{name}")(getattr(self, name))
+            router.post(f"/{name}", response_model_exclude_none=True)(getattr(self, name))
 
     async def models(self, request: Request) -> list[dict[str, Any]]:
         """The name and kind of each model, and a translator's languages."""
@@ -109,10 +118,12 @@ class Endpoints:
     async def classify(
         self, request: Request, query: Classify
     ) -> list[PredictionBody] | list[list[PredictionBody]]:
-        """The best labels for a text."""
+        """The best labels for a text. A model of tags gives, with no `top`, all that hold."""
         model, texts = self._model(request, query, Classifier), listed(query.text)
         cost = sum(map(len, texts)) // 100 + len(texts)
-        found = await self._batcher.run(best_labels, texts, model, query.top, cost=cost)
+        found = await self._batcher.run(
+            best_labels, texts, model, query.top, query.threshold, cost=cost
+        )
         answers = [[PredictionBody(**each._asdict()) for each in own] for own in found]
         return answers[0] if isinstance(query.text, str) else answers
 
@@ -155,12 +166,18 @@ class Endpoints:
             text=await self._batcher.alone(lambda: model.generate(prompt, **sampling), cost)
         )
 
-    async def chat(self, request: Request, query: Chat) -> Text:
+    async def chat(self, request: Request, query: Chat) -> Reply:
         """The next turn of a conversation."""
         model = self._model(request, query, Chatbot)
         turns = listed(query.turns, limits.PROMPT_CHARACTERS)
+        if turns and isinstance(model, AnswerBot):
+            (match,) = await self._batcher.run(model.match, turns[-1:], cost=500)
+            if match:
+                return Reply(
+                    text=match.answer, question=match.question, probability=match.probability
+                )
         (reply,) = await self._batcher.run(model.reply, [turns], cost=500)
-        return Text(text=reply)
+        return Reply(text=reply)
 
     async def attention(self, request: Request, query: Attend) -> AttentionBody:
         """Where in the source a translator looks for each token of a target."""
