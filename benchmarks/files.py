@@ -125,9 +125,8 @@ def corpus(arguments):
             if kind == "tmx":
                 tags = re.findall(r'lang="([^"*]+)"', content.replace(b"\0", b"").decode("latin-1"))
                 several = [*dict.fromkeys(tag.lower() for tag in tags)]
-                count["segments"] += len(
-                    [*read_pairs(path, columns=several[:2] if len(several) > 2 else None)]
-                )
+                columns = several[:2] if len(several) > 2 else None
+                count["segments"] += len([*read_pairs(path, columns=columns, copies=True)])
                 count["read"] += 1
                 continue
             same, _ = SAME.file([content], path.name, kind)
@@ -144,7 +143,9 @@ def corpus(arguments):
         refusals += [f"NOT SOUND: {path.name}"] * (not sound) + report.failures()
     common.show("Format", "Files", "Read", "Sound afterwards", "Segments", "Left untranslated")
     for kind, count in counts.items():
-        common.show(kind, *(count[key] for key in ("files", "read", "sound", "segments", "left")))
+        common.show(
+            kind, *(count.get(key, "") for key in ("files", "read", "sound", "segments", "left"))
+        )
     print(*refusals, sep="\n")
 
 

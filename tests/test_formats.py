@@ -204,6 +204,11 @@ def test_a_sentence_is_translated_whole():
     ]
 
 
+def test_the_links_of_a_menu_are_translated_apart():
+    assert sources("<a>Home</a> »\n<a>The <b>shop</b></a>", "html") == ["Home", "The <g>shop</g>"]
+    assert through("[Home](a) | [Shop](b).", "markdown")[0] == "[HOME](a) | [SHOP](b)."
+
+
 def test_a_note_that_holds_times_is_no_cue():
     text = "WEBVTT\n\nNOTE 00:01.000 --> 00:02.000\n"
     assert through(text, "vtt")[0] == text

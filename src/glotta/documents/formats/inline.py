@@ -12,6 +12,7 @@ from glotta.documents.formats.wrapping import breaks_in_sentences, wraps_at
 _LETTER = re.compile(r"[^\W\d_]")
 _EDGE_OR_WRAP = re.compile(r"(\A[ \t\r\n]++|(?<![ \t])(?:[ \t]*+[\r\n][ \t\r\n]*+|[ \t]++\Z))")
 _NOT_TEXT = re.compile(rf"{CODE.pattern}|(\x1b\[[\d;]*+[A-Za-z]|[\0-\x08\x0b\x0c\x0e-\x1f])")
+_LINKS = ("a", "[")  # the names of their pairs in HTML and Markdown
 MESSAGE = Dialect(message=True)
 
 
@@ -134,6 +135,11 @@ def _run(
     if not words[-1]:
         return markup(run.start, run.stop)
     start, stop = _trimmed(tokens, run, pairs)
+    if links := _only_links(tokens, range(start, stop), pairs):
+        edges = [run.start, *(edge for at in links for edge in (at, pairs[at] + 1)), run.stop]
+        return [
+            p for a, b in pairwise(edges) for p in _run(tokens, range(a, b), pairs, line, dialect)
+        ]
     source, codes, breaks = list[str](), dict[str, list[Piece]](), list[tuple[int, str, bool]]()
     index, length = start, 0
     while index < stop:
@@ -159,6 +165,20 @@ def _run(
     line += as_it_was(before).count("\n")
     segment = Segment(text, line, markup(start, stop), dialect, codes, wraps_at(text, breaks))
     return [*before, segment, *markup(stop, run.stop)]
+
+
+def _only_links(tokens: list[Token], run: range, pairs: dict[int, int]) -> list[int]:
+    """Where each link starts, if there are several with no words between, as in a menu."""
+    starts, index = [], run.start
+    while index < run.stop:
+        each = tokens[index]
+        if each.role is Role.OPEN and each.text in _LINKS:
+            starts.append(index)
+            index = pairs[index]
+        elif each.role is Role.OPEN or (each.role is Role.TEXT and _LETTER.search(each.text)):
+            return []
+        index += 1
+    return starts if len(starts) > 1 else []
 
 
 def _shown(role: Role, number: int, partner: int) -> str:
