@@ -293,8 +293,8 @@ def pages(arguments):
 def rate(arguments):
     """The list has each segment's text with no tags, and a word for each piece of code."""
     model = glotta.load(arguments.model)
-    news = common.lines(arguments.data / "wmt14-enfr/newstest2013.en.xz")[:600]
-    arguments.messages = 1500
+    news = common.lines(arguments.data / "wmt14-enfr/newstest2013.en.xz")[:300]
+    arguments.messages = 600
     times = [f"00:{n // 60:02}:{n % 60:02}" for n in range(len(news))]
     wrapped = [line[:40] + line[40:].replace(" ", "\n", 1) for line in news]
     cues = (f"{n}\n{at},000 --> {at},900\n{wrapped[n]}\n\n" for n, at in enumerate(times))
@@ -304,14 +304,15 @@ def rate(arguments):
     )
     files = {
         "po": catalogue(arguments),
-        "markdown": "\n\n".join(text for _, text in readme_texts(15)),
-        "html": "".join(text for _, text in page_texts(arguments)[:15]),
+        "markdown": "\n\n".join(text for _, text in readme_texts(6)),
+        "html": "".join(text for _, text in page_texts(arguments)[:6]),
         "xliff": f'<xliff version="2.0" srcLang="en"><file id="f">{units}</file></xliff>',
         "json": json.dumps({f"key{n}": line for n, line in enumerate(news)}, indent=2),
         "srt": "".join(cues),
     }
     common.show("Format", "Segments", "Seconds as a list", "As a file", "Ratio of rates")
-    for kind, text in files.items():
+    for kind in arguments.formats or files:
+        text = files[kind]
         source = arguments.work / f"rate{FORMATS[kind].suffixes[0]}"
         source.write_text(text)
         found = segments(FORMATS[kind].parse(Original(text, kind, kind, None)).pieces)
@@ -357,6 +358,7 @@ if __name__ == "__main__":
     parser.add_argument("--model", default="en-fr")
     parser.add_argument("--messages", type=int, default=10_000)
     parser.add_argument("--files", type=int, default=50)
+    parser.add_argument("--formats", nargs="+", help="those to time")
     parser.add_argument("--pages", type=Path, default=Path("/usr/share/doc"))
     parser.add_argument("--megabytes", type=int, default=1000)
     parser.add_argument("--seed", type=int, default=1)

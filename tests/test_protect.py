@@ -1,5 +1,6 @@
 """What a translator keeps as it is, and what the check of a translation catches."""
 
+import re
 import time
 
 import pytest
@@ -42,7 +43,7 @@ def test_prose_is_not_protected():
         "A well-known U.S. firm, e.g. AT&T, and/or its PhD staff - he/she said: _no way_ (a.m.)."
     )
     assert find_spans(prose) == []
-    assert [each.text for each in find_spans("In the 1990s, 5 a day")] == ["1990", "5"]
+    assert [each.text for each in find_spans("In the 1990s, 5 a day[2]")] == ["1990", "5", "[2]"]
 
 
 def test_a_quantity_finds_its_counterpart_in_another_language():
@@ -92,6 +93,13 @@ def test_the_branches_of_icu_are_translated(translator):
 def test_html_in_plain_text_is_read_as_html(translator):
     page = f"<p>The black\n  dog sees a cat.</p>\n<pre>{DOG}\n{DOG}</pre>"
     assert translator.translate(page) == f"<p>{CHIEN}</p>\n<pre>{DOG}\n{DOG}</pre>"
+
+
+def test_markdown_in_plain_text_keeps_its_pairs(translator):
+    output = translator.translate("The **black dog** sees a [cat](docs/a.md).")
+    assert re.sub(r"\*\*|\[|\]\(docs/a.md\)", "", output) == CHIEN
+    assert re.search(r"\*\*\w.*\w\*\*", output)
+    assert re.search(r"\[\w.*\]\(docs/a.md\)", output)
 
 
 def test_columns_are_translated_apart(translator):

@@ -11,7 +11,7 @@ from glotta.documents.tags import partners
 _NOT_DIGITS = re.compile(r"\D+")
 _MINUS = re.compile(r"[-−–](?=\d)(?<![^\s(].)")
 _CONTROLS = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_SYNTAX = "{}<>[]\\"  # a network has no reason to add one of these, or to lose one
+_SYNTAX = "{}<>[]*\\"  # a network has no reason to add one of these, or to lose one
 
 
 def fault(source: str, translation: str) -> str | None:

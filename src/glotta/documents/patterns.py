@@ -41,7 +41,7 @@ _IN_NAME = rf"(?:{_WORD}|[/\\+=*~-]|\.(?=[\w*/\\])|\.\./|::|:(?=\\)|(?<=-)>)"
 _SIGN_OF_CODE = (
     rf"[{_LETTER}\d]_++[{_LETTER}\d*]|__\w++|[a-z][A-Z](?:[A-Za-z]|(?<=\b[a-z]{{2}}.))"
     rf"|\w\w\.[a-z]|[\w*]\.[a-z][a-z\d]|[A-Z]{{3}}\.[A-Z]{{2}}|[A-Za-z]\d|[A-Z]{{2}}[/-]\d|\w(?:::|->|=)\w"
-    r"|[A-Za-z]\+[\w+]|\w\(\)|\w\[\w*+\]|\w:\\|\w\\(?![nrt])\w"
+    r"|[A-Za-z]\+[\w+]|\w\(\)|\w\[(?:[a-z]\w*+)?\]|\w:\\|\w\\(?![nrt])\w"
 )
 _IDENTIFIER = (
     rf"(?<![{_LETTER}\d_./\\+=~-])"
@@ -93,7 +93,7 @@ NUMBER = (
 
 # In the order in which they are tried. A model file stores these names.
 BY_KIND = {
-    "tag": f"{TAG}|{TIME_STAMP}",
+    "tag": rf"{TAG}|{TIME_STAMP}|\[\d{{1,3}}\]",  # the last is a citation
     "emoji": EMOJI,
     "address": ADDRESS,
     "placeholder": PLACEHOLDER,

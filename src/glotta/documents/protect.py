@@ -22,7 +22,7 @@ ACCELERATORS = ("_", "&", "~")
 
 # Most texts have no span. This quicker search tells which might.
 _SIGNS = re.compile(
-    rf"[\d<@#{{%$&`_~\\/=+\[\ufe0f\u20e3{PICTURES}.:(A-Z-]"
+    rf"[\d<@#{{%$&`_~\\/=+*\[\ufe0f\u20e3{PICTURES}.:(A-Z-]"
     r"(?:(?<![.:(A-Z-])|(?<=[.:])[\w/:+-]|(?<=\()\)|(?<=[a-z][A-Z])|(?<=-)(?:(?<!\w-)\w|>))"
 )
 _PLAIN_WORDS = r"(?:[^\W\d_][a-zß-ÿ]*+,? )++"  # passed over in one step

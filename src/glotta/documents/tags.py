@@ -12,7 +12,10 @@ TAG = (
     rf"<{_SCRIPT}\b(?:[^<]|<(?!/?{_SCRIPT}))*+</{_SCRIPT}>"
     r"|<!--(?:[^<-]|<(?!!--)|-(?!->))*+-->|<[!?][^<>]*+>"
     rf"|</?(?:[A-Za-z][\w:.-]*+(?:\s{_ATTRIBUTES})?|\d++)/?>"
-    rf"|\[/?(?:{'|'.join(BRACKET_TAGS)})(?:=[^\[\]]*+)?\]"
+    rf"|\[/?(?:{'|'.join(BRACKET_TAGS)})(?:=[^\[\]]*+)?\](?!\()"
+    # Markdown's strong emphasis and links, which messages and chat have too
+    r"|(?<![\w*])\*\*(?![\s*/])|(?<![\s*/])\*\*(?![\w*])"
+    r"|!?\[(?=[^\[\]\n]{1,200}+\]\()|\]\((?:[^()\n]|\([^()\s]*+\)){1,500}+\)"
 )
 _NAME = re.compile(r"[<\[](/?)([\w:.-]+)")
 _HTML_TAGS = BLOCK_TAGS | VOID_TAGS | {*CODE_TAGS, *BRACKET_TAGS, "a", "em", "span", "strong"}
@@ -50,15 +53,21 @@ def partners(tags: Sequence[str]) -> dict[int, int]:
     """From the index of each opening tag to that of its closing tag."""
     pairs, unclosed, counts = {}, list[tuple[str, int]](), Counter[str]()
     for index, tag in enumerate(tags):
-        if (found := _NAME.match(tag)) and not tag.endswith("/>"):
-            closes, own = found[1], found[2].lower()
-            if not closes and not tag.endswith(f"</{found[2]}>"):
-                unclosed.append((own, index))
-                counts[own] += 1
-            while closes and counts[own]:
-                name, opening = unclosed.pop()
-                counts[name] -= 1
-                if name == own:
-                    pairs[opening] = index
-                    break
+        if tag == "**":
+            own, closes = tag, bool(counts[tag])
+        elif tag in ("[", "![") or tag.startswith("]("):
+            own, closes = "[", tag[0] == "]"
+        elif (found := _NAME.match(tag)) and not tag.endswith("/>"):
+            own, closes = found[2].lower(), bool(found[1])
+        else:
+            continue
+        if not closes and not tag.endswith(f"</{own}>"):
+            unclosed.append((own, index))
+            counts[own] += 1
+        while closes and counts[own]:
+            name, opening = unclosed.pop()
+            counts[name] -= 1
+            if name == own:
+                pairs[opening] = index
+                break
     return dict(sorted(pairs.items()))

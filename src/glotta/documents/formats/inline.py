@@ -45,7 +45,7 @@ def text_tokens(markup: str, decode: Callable[[str], str] = str) -> Iterator[Tok
         if index % 2 and part.strip(" \t"):
             yield token(Role.WRAP, part)
         elif part:
-            yield token(Role.TEXT, part, re.sub("[ \t]+", " ", decode(part)))
+            yield token(Role.TEXT, part, re.sub("[ \t\r\n]+", " ", decode(part)))
 
 
 def message_tokens(text: str, encode: Callable[[str], str] = str) -> Iterator[Token]:

@@ -43,15 +43,12 @@ def parse(original: Original) -> Parsed:
         if block.type not in ("inline", "html_block") or not block.map or not block.content.strip():
             continue
         first, in_cell = block.map[0], bool(parent and parent.type in ("td_open", "th_open"))
-        own = (block.content.replace("|", "\\|") if in_cell else block.content).rstrip("\n")
-        places = []
-        for number, line in enumerate(own.split("\n"), first):
-            line = line if line in lines[number] else line.lstrip()  # a TAB was read as spaces
-            if in_cell:
-                column = lines[number].index(line, max(end - starts[number], 0))
-            else:
-                column = lines[number].rstrip("\r\n").rindex(line)
-            places.append((starts[number] + column, starts[number] + column + len(line)))
+        if in_cell:
+            cell = block.content.replace("|", "\\|")
+            start = starts[first] + lines[first].index(cell, max(end - starts[first], 0))
+            places = [(start, start + len(cell))]
+        else:
+            places = [*_places(block.content, first, lines, starts)]
         start, end = places[0][0], places[-1][1]
         content = "\n".join(original.text[a:b] for a, b in places)
         if block.type == "html_block":
@@ -72,12 +69,22 @@ def parse(original: Original) -> Parsed:
     return Parsed(spliced(original.text, changes))
 
 
+def _places(
+    content: str, first: int, lines: list[str], starts: list[int]
+) -> Iterator[tuple[int, int]]:
+    """Where in the file each line of a block's content is."""
+    for number, line in enumerate(content.rstrip("\n").split("\n"), first):
+        line = line if line in lines[number] else line.lstrip()  # a TAB was read as spaces
+        start = starts[number] + lines[number].rstrip("\r\n").rindex(line)
+        yield start, start + len(line)
+
+
 def _write(old: str, content: str, gaps: list[str], texts: list[str]) -> str:
     """A block's content, with the line ends and the marks of the quotations and lists around it."""
     if texts[0] == content:
         return old
     first, *rest = texts[0].split("\n")
-    return first + "".join(gap + line for gap, line in zip(gaps, rest, strict=False))
+    return first + "".join(gap + line for gap, line in zip(gaps[: len(rest)], rest, strict=True))
 
 
 class _InlineReader:
@@ -136,7 +143,7 @@ class _InlineReader:
     def _accepts(self, old: str, new: str) -> bool:
         if not _MAY_BE_MARKUP.search(old) and not _MAY_BE_MARKUP.search(new):
             return not new.endswith(" #")
-        if any(new.count(sign) > old.count(sign) for sign in "*_~`"):
+        if any(new.count(sign) > old.count(sign) for sign in "_~`"):
             return False
         return self._structure(old) == self._structure(new) and _same_blocks(old, new)
 
