@@ -69,9 +69,12 @@ def places(node):
             yield from places(node[key])
 
 
-@pytest.mark.parametrize("kind", ["translator", "pronouncer", "lm", "chatbot"])
-def test_fuzzed_files_are_refused_or_work(tmp_path, kind):
-    file, generator = glotta.load(FIXTURES / f"{kind}-v1.glotta").file, random.Random(0)
+@pytest.mark.parametrize(
+    "name", ["translator-v1", "pronouncer-v1", "lm-v1", "chatbot-v1", "translator-v2"]
+)
+def test_fuzzed_files_are_refused_or_work(tmp_path, name):
+    kind = name.partition("-")[0]
+    file, generator = glotta.load(FIXTURES / f"{name}.glotta").file, random.Random(0)
     values = [None, -1, 0, 10**12, 1e300, float("nan"), "", "v1", "../x", [], {}, [[]], True]
     refused = 0
     for _ in range(150):
@@ -82,10 +85,8 @@ def test_fuzzed_files_are_refused_or_work(tmp_path, kind):
             node, key = generator.choice(found if graphs else found[:25] + found[-4:])
             node[key] = generator.choice(values)
         else:
-            name = generator.choice(sorted(arrays))
-            arrays[name] = generator.choice(
-                [arrays[name][1:], arrays[name][:0], arrays[name].T * 2]
-            )
+            key = generator.choice(sorted(arrays))
+            arrays[key] = generator.choice([arrays[key][1:], arrays[key][:0], arrays[key].T * 2])
         replace(file, settings=settings, arrays=arrays).write(tmp_path / "fuzzed.glotta")
         try:
             model = glotta.load(tmp_path / "fuzzed.glotta")
@@ -101,6 +102,20 @@ def test_format_1_still_opens():
     assert glotta.load(FIXTURES / "pronouncer-v1.glotta").translate("taxi") == "t ɑ k s iː"
     assert glotta.load(FIXTURES / "lm-v1.glotta").suggest("the kettle is ")[0].word == "hot"
     assert glotta.load(FIXTURES / "chatbot-v1.glotta").reply("Who are you?") == "A small bot."
+
+
+def test_format_2_still_opens():
+    translator, pronouncer, lm, bot = (
+        glotta.load(FIXTURES / f"{name}-v2.glotta")
+        for name in ("translator", "pronouncer", "lm", "chatbot-conversations")
+    )
+    assert translator.translate("The black dog sees a cat.") == "Le chien noir voit un chat."
+    assert translator.shortlist
+    assert translator.replay_sources
+    found = [best for (best,) in pronouncer.alternatives(["taxi", "mask"], 1)]
+    assert [(h.text, h.ended) for h in found] == [("t ɑ k s iː", "memory"), ("m ɑ s k", "end")]
+    assert lm.suggest("the kettle is ")[0].word == "hot"
+    assert bot.reply(["Hello.", "Who are you?"]) == "A small bot."
 
 
 def test_format_1_can_be_trained_further():

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glotta.search.protocol import Ints
 from glotta.text.tokenizers import END
@@ -24,6 +25,7 @@ class Batch:
     sources: Ints | None = None  # (B, S)
     source_lengths: Ints | None = None
     carried: int = 0
+    replayed: NDArray[np.bool_] | None = None  # (B,): rows that rehearse what a base model knew
 
     @property
     def tokens(self) -> int:

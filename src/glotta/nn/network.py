@@ -127,7 +127,7 @@ class Network(nn.Module):
         return state, [operators.padding_mask(lengths, positions), *remembered]
 
     def start(
-        self, batch: Batch, rows: slice = _ALL, dropout: Dropout = NO_DROPOUT
+        self, batch: Batch, rows: slice | Ints = _ALL, dropout: Dropout = NO_DROPOUT
     ) -> tuple[list[Tensor], list[Tensor]]:
         """The first state and the memory for some rows of a batch."""
         if batch.sources is None or batch.source_lengths is None:

@@ -204,7 +204,8 @@ def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
     steps, epochs = read / min(batch, tokens), read / tokens
     # A network memorises more with each epoch, and with more weights for each token.
     memorising = math.log(epochs / 1.5) * (2 * layer_weights(shape) / tokens) ** 0.15
-    most_dropout = 0.1 if inputs.tiny else family.most_dropout
+    replay = inputs.train.replayed > 0
+    most_dropout = 0.0 if replay else 0.1 if inputs.tiny else family.most_dropout
     dropout = _within(family.dropout_growth * memorising, 0.0, most_dropout)
     rate = options.learning_rate or family.learning_rate * (128 / max(128, shape.width)) ** 0.5
     if inputs.base and not (options.fresh_weights or options.learning_rate):
@@ -220,12 +221,13 @@ def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
         shape,
         batch,
         rate,
-        weight_decay=0.0 if inputs.tiny else min(family.most_decay, decay),
+        weight_decay=0.0 if inputs.tiny or replay else min(family.most_decay, decay),
         dropout=DropoutRates(dropout if options.dropout is None else options.dropout),
         warm_up_steps=10 if inputs.tiny else 40,
         sampled_tokens=sampled
         if shape.target_vocabulary > 5 * sampled and hardware.device == "cpu"
         else 0,
+        replay=replay,
         validate_every=round(max(25, interval)),
         valid_tokens=valid_tokens,
         most_epochs=None if inputs.tiny else _MOST_EPOCHS,

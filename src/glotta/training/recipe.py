@@ -29,6 +29,7 @@ class Recipe:
     sampled_tokens: int = 0  # zero: the full softmax
     blank_share: float = 0.0  # of sources that are left out
     guided_attention: float = 0.0  # the pull of attention toward the diagonal
+    replay: bool = False  # some rows rehearse the starting weights' answers
     warm_up_steps: int = 40
     validate_every: int = 100  # steps
     valid_tokens: int = 20_000  # at most this many are looked at

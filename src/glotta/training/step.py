@@ -1,5 +1,6 @@
 """One step of training: forward, loss, backward and update."""
 
+import copy
 import math
 from dataclasses import replace
 from functools import partial
@@ -33,6 +34,7 @@ class Trainer:
             None  # (parts, B, 1, W): the state where running text left off
         )
         self._recipe, self._cluster = recipe, cluster
+        self._base = copy.deepcopy(self.network) if recipe.replay else None
         self._sampler = Sampler(counts, recipe.sampled_tokens) if recipe.sampled_tokens else None
 
     def step(self, batch: Batch, rate: float, seed: int, step: int) -> Tensor:
@@ -85,6 +87,8 @@ class Trainer:
             logits, classes, chosen = _logits(network, hidden.flatten(0, 1), targets, candidates)
             real = network.tensor(targets != PADDING)
             loss, gradient = cross_entropy(logits, chosen, real, recipe.label_smoothing, classes)
+            if self._base and own.replayed is not None and own.replayed[rows].any():
+                _distil(self._base.members[index], own, rows, candidates, logits, gradient)
             all_logits.append(logits)
             logit_gradients.append(gradient)
             losses.append(loss)
@@ -106,6 +110,29 @@ class Trainer:
                 [slice(0, 1)],
             )
         return batch, [*product((members[first::count] for first in range(count)), rows)]
+
+
+@torch.no_grad()
+def _distil(
+    base: Network,
+    batch: Batch,
+    rows: slice,
+    candidates: Candidates | None,
+    logits: Tensor,
+    gradient: Tensor,
+) -> None:
+    """In replayed rows, aim at the base model's whole distribution rather than at one token.
+
+    The gradient there is zero until the network drifts, and then leads straight back.
+    """
+    assert batch.replayed is not None
+    own = np.flatnonzero(batch.replayed[rows])
+    chosen, places = own + rows.start, base.tensor(own)
+    hidden = base.read(base.tensor(batch.inputs[chosen]), *base.start(batch, chosen))[0]
+    theirs = _logits(base, hidden, batch.targets[chosen], candidates)[0]
+    logits, gradient = (each.view(-1, *theirs.shape[1:]) for each in (logits, gradient))
+    real = base.tensor(batch.targets[chosen] != PADDING)[..., None]
+    gradient[places] = (logits[places].softmax(-1) - theirs.softmax(-1)) * real
 
 
 def _logits(

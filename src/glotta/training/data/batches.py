@@ -35,7 +35,8 @@ def pair_batches(
         targets = corpus.targets.padded(indexes, target_lengths, PADDING)
         sources = corpus.sources.padded(indexes, source_lengths, END)
         share = float(target_lengths.sum() / corpus.epoch_tokens)
-        yield Batch(decoder_inputs(targets), targets, share, sources, source_lengths)
+        replayed = indexes >= len(corpus.targets) - corpus.replayed if corpus.replayed else None
+        yield Batch(decoder_inputs(targets), targets, share, sources, source_lengths, 0, replayed)
 
 
 def _similar_lengths(

@@ -91,6 +91,7 @@ class Corpus:
     targets: Sequences
     target_counts: Ints
     parts: list[tuple[int, float]]  # runs of examples: how many, and how often an epoch reads each
+    replayed: int = 0  # the last so many examples rehearse what a base model knew
 
     def __len__(self) -> int:
         """The examples of an epoch."""

@@ -1,7 +1,7 @@
 """The second pass over the data: from records to a training and a validation corpus."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
@@ -129,4 +129,6 @@ def prepare(
         training.add(task.examples(codec, replayed), made_up=True)
         wanted = max(_REPLAY_SHARE * own_tokens, _LEAST_REPLAY_TOKENS)
         training.end_part(min(wanted / (training.tokens - own_tokens + 1), _MOST_REPLAYS))
-    return PreparedData(training.finish(), validation.finish(), validated, training.kept, notes)
+    train = training.finish()
+    train = replace(train, replayed=train.parts[-1][0] if replayed else 0)
+    return PreparedData(train, validation.finish(), validated, training.kept, notes)
