@@ -12,6 +12,7 @@ import random
 import re
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
@@ -22,28 +23,41 @@ from glotta.data import read_lines
 # The programs that are held out whole: two to validate on, and one to test on.
 VALID_PROGRAMS = ["interface/wikipedia-android", "interface/shop-solidus"]
 TEST_PROGRAM = "interface/thunderbird-android"
-# How often an epoch reads the files that match, or the teacher's pairs from a source that does.
-WEIGHTS = {
-    "europarl-20*": 0.2,
-    "canada-laws": 0.15,
-    "tatoeba.train": 1,
-    "wiktionary": 1,
-    "interface/libreoffice": 1,
-    "interface/home-assistant": 1,
-    "interface/*": 2,
-    "prose/*": 1,
-    "ntrex": 2,
-    "flores": 2,
-    "diabla": 1,
+EVERYDAY = "teacher/storybooks teacher/wordnet-examples teacher/common-voice teacher/recipes*"
+NEWS = "teacher/wikinews teacher/onestopenglish teacher/gum*"
+# Each stage's options, and how often its epoch reads the files that match. The first match counts.
+# The teacher's pairs are a file for each source of their English.
+STAGES = {
+    "general": (
+        "--tokenizer marked --vocabulary 24000 --width 320 --dropout 0.07 --steps 20000",
+        {
+            "europarl-20*": 0.2,
+            "canada-laws": 0.15,
+            "interface/libreoffice interface/home-assistant": 1,
+            "interface/* ntrex flores": 2,
+            "prose/* tatoeba.train wiktionary diabla": 1,
+            "teacher/europarl*": 0.25,
+            "teacher/tatoeba teacher/*dialogue* teacher/medquad": 0.4,
+            "teacher/image-descriptions": 2,
+            f"{EVERYDAY} {NEWS}": 1,
+            "teacher/*": 0.6,
+        },
+    ),
+    "final": (
+        "--time 45m",
+        {
+            "europarl-2009": 0.04,
+            "interface/libreoffice": 0.25,
+            "interface/home-assistant": 0.5,
+            "interface/*": 1.5,
+            "prose/*": 0.2,
+            "tatoeba.train wiktionary diabla": 0.3,
+            "ntrex flores teacher/image-descriptions": 1,
+            f"{EVERYDAY} {NEWS}": 0.2,
+            "teacher/*": 0.04,
+        },
+    ),
 }
-TEACHER_WEIGHTS = {
-    "europarl": 0.25,
-    "tatoeba|selfdialogue|dialogue|medquad": 0.4,
-    "image-descriptions": 2,
-    "storybooks|wordnet-examples|common-voice|wikinews|onestop|gum|recipes": 1,
-    "": 0.6,
-}
-SETTINGS = "--tokenizer marked --vocabulary 24000 --width 320 --dropout 0.07 --time 13m"
 
 TU = re.compile(
     r"\b(?:tu|te|toi|ta|tes|(?<!\b(?:le|un|ce|du) )ton|l(?:e|a|es) tien(?:ne)?s?)\b|\bt'", re.I
@@ -128,23 +142,30 @@ def prepare(path: Path, work: Path, commanding: set[str], counts: Counter[str]) 
     return write_pairs(work / path.name.removesuffix(".xz"), [pair for pair in pairs if all(pair)])
 
 
-def weighted_files(folder: Path, teacher: Path, work: Path) -> dict[Path, float]:
-    held_out = {folder / f"{name}.tsv.xz" for name in (*VALID_PROGRAMS, TEST_PROGRAM)}
-    files: dict[Path, float] = {}
-    for pattern, weight in WEIGHTS.items():
-        for path in sorted({*folder.glob(f"{pattern}.tsv.xz")} - held_out):
-            files.setdefault(path, weight)
+def weighted_files(
+    weights: dict[str, float], folder: Path, teacher: Path, work: Path
+) -> dict[Path, float]:
+    paths = {
+        path.relative_to(folder).as_posix().removesuffix(".tsv.xz"): path
+        for path in sorted(folder.rglob("*.tsv.xz"))
+    }
     by_source = defaultdict(list)
     for line in read_lines(teacher):
         by_source[line.rpartition("\t")[2]].append(line)
     for source, lines in sorted(by_source.items()):
-        weight = next(w for pattern, w in TEACHER_WEIGHTS.items() if re.match(pattern, source))
-        files[write(work / f"teacher-{source}.tsv", lines)] = weight
+        paths[f"teacher/{source}"] = write(work / f"teacher-{source}.tsv", lines)
+    files: dict[Path, float] = {}
+    for patterns, weight in weights.items():
+        for name, path in paths.items():
+            wanted = any(fnmatch(name, pattern) for pattern in patterns.split())
+            if wanted and name not in (*VALID_PROGRAMS, TEST_PROGRAM):
+                files.setdefault(path, weight)
     return files
 
 
 def main() -> None:
     options = parser(__doc__, "en-fr")
+    options.add_argument("stage", choices=STAGES)
     options.add_argument("--teacher", type=Path, help="if not DIR/enfr/teacher.tsv.xz")
     arguments, others = options.parse_known_args()
     folder, work = arguments.data / "enfr", arguments.work
@@ -153,7 +174,8 @@ def main() -> None:
     commanding = commanding_words(everyday)
     french = [french for _, french in everyday + read(folder / "europarl-2009.tsv.xz")]
     counts = Counter(re.findall(r"\w+", " ".join(french).lower()))
-    files = weighted_files(folder, arguments.teacher or folder / "teacher.tsv.xz", work)
+    settings, weights = STAGES[arguments.stage]
+    files = weighted_files(weights, folder, arguments.teacher or folder / "teacher.tsv.xz", work)
     with ProcessPoolExecutor() as pool:
         job = partial(prepare, work=work / "ready", commanding=commanding, counts=counts)
         paths = list(pool.map(job, files))
@@ -167,7 +189,7 @@ def main() -> None:
         *paths,
         *("--weights", ",".join(map(str, files.values())), "--languages", "en,fr"),
         *("--valid", write_pairs(work / "valid.tsv", valid), "-o", arguments.output),
-        *SETTINGS.split(),
+        *settings.split(),
         *others,
     )
 
