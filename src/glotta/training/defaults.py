@@ -209,7 +209,7 @@ def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
     dropout = _within(family.dropout_growth * memorising, 0.0, most_dropout)
     rate = options.learning_rate or family.learning_rate * (128 / max(128, shape.width)) ** 0.5
     if inputs.base and not (options.fresh_weights or options.learning_rate):
-        rate /= 3
+        rate /= (10 if inputs.tiny else 5) if replay else 3
     decay = _within(epochs, 2, family.most_forgettings) / (rate * steps)
     valid_tokens = round(min(len(inputs.valid.targets.tokens), max(8000, read / 100)))
     sampled = max(384, 2 * shape.width)
