@@ -9,6 +9,7 @@ from toys import lexicon, sentence_pairs, write_table
 
 import glotta
 from glotta.documents.glossary import HINT, HINT_END, TERM, missing_terms
+from glotta.documents.loops import seems_to_loop, without_loops
 from glotta.training.data.hints import hinted_pairs
 
 DOG, CHIEN = "The black dog sees a cat.", "Le chien noir voit un chat."
@@ -149,3 +150,19 @@ def test_made_up_hints_hold_the_terms_translation():
     assert all(hint.lower() in target.lower() for own, target in hints for _, hint in own)
     for_dog = [hint for own, _ in hints for term, hint in own if term == "dog"]
     assert 0.5 < for_dog.count("chien") / len(for_dog) < 1
+
+
+def test_a_model_takes_its_languages_from_a_memory(tmp_path):
+    sides = (
+        '<tuv xml:lang="en-US"><seg>Cart</seg></tuv><tuv xml:lang="pt_br"><seg>Cesto</seg></tuv>'
+    )
+    path = tmp_path / "memory.tmx"
+    path.write_text(f'<tmx><header srclang="en-US"/><body><tu>{sides}</tu></body></tmx>')
+    assert glotta.train_translator(path, steps=1, **QUICK).languages == ("en-US", "pt-BR")
+
+
+def test_a_loop_of_signs_is_said_once():
+    source, output = "“%s” is not valid", "« " * 60 + "x » n'est pas valide"
+    assert seems_to_loop(source, output)
+    assert without_loops(source, output) == "« x » n'est pas valide"
+    assert not seems_to_loop("Wait.... what", "Attendez.... quoi")

@@ -13,7 +13,7 @@ from glotta.data.report import Layout, Log
 from glotta.data.xliff import xliff_segments
 from glotta.data.xml import Element, elements
 from glotta.errors import DataError
-from glotta.text.language_tags import base_language, closest_tag
+from glotta.text.language_tags import base_language, closest_tag, read_tag
 
 if TYPE_CHECKING:
     from polib import MOEntry, POEntry
@@ -51,6 +51,12 @@ def rows(path: FilePath, columns: Sequence[object], log: Log, encoding: str) -> 
             yield line, (texts[chosen[0]], texts[chosen[1]])
         else:
             log.skip(line, f"not in both {source} and {target}")
+
+
+def declared_languages(layout: Layout) -> tuple[str, ...]:
+    """The tags of the two sides that were read, if the file is a memory that names both."""
+    tags = tuple(layout.origins.values()) if layout.format in ("TMX", "XLIFF", "gettext") else ()
+    return () if set(tags) & set(_UNNAMED) else tuple(str(read_tag(tag)) for tag in tags)
 
 
 def _choose(source: str, target: str, tags: tuple[str, ...]) -> tuple[str, str] | None:

@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from glotta.documents.memory import Pairs, pairs_of
+from glotta.text.language_tags import base_language
 from glotta.text.tokenizers import normalise, straight_quotes, visible
 
 TERM, HINT, HINT_END = "\x11", "\x12", "\x13"  # `visible` takes them out of users' text
@@ -43,7 +44,9 @@ class Glossary:
     def __init__(
         self, data: Pairs, *, languages: tuple[str, str] | None = None, encoding: str = "utf-8"
     ) -> None:
-        self._capitalised_nouns = bool(languages and languages[1] in _CAPITALISED_NOUNS)
+        self._capitalised_nouns = bool(
+            languages and base_language(languages[1]) in _CAPITALISED_NOUNS
+        )
         self._entries: dict[tuple[str, ...], list[_TermEntry]] = {}  # by their units in lower case
         self._beginnings: set[tuple[str, ...]] = set()
         for pair in pairs_of(data, languages, encoding):

@@ -112,7 +112,7 @@ def _train(
         check_output(options.output)
     base = task_class.load_base(options)
     with Progress(options.quiet or not leads) as progress:
-        statistics = gather_statistics(chain(*parts))
+        statistics = replace(gather_statistics(chain(*parts)), languages=parts[0].languages)
         for part in parts:
             progress.say(*part.records.report.lines())
         if not statistics.lowest_keys:

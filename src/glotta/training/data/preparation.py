@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
 
+from glotta.data.memories import declared_languages
 from glotta.data.records import Records, batched
 from glotta.errors import DataError
 from glotta.models.codec import Codec
@@ -27,6 +28,12 @@ class Dataset:
 
     records: Records[Any]
     weight: float = 1.0
+
+    @property
+    def languages(self) -> tuple[str, ...]:
+        """The tags that a translation memory gives its two sides, once it has been read."""
+        layouts = self.records.report.files.values()
+        return next(filter(None, map(declared_languages, layouts)), ())
 
     def __iter__(self) -> Iterator[Record]:
         return ((item,) if isinstance(item, str) else item for item in self.records)

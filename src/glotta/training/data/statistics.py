@@ -21,6 +21,7 @@ class CorpusStatistics:
     fingerprint: str
     sample: list[Record]
     lowest_keys: list[int]
+    languages: tuple[str, ...] = ()  # of a source and its target, if the files name them
 
     def held_out_keys(self, at_least: int) -> frozenset[int]:
         """The keys of the records to validate on: none with fewer distinct sources than given."""

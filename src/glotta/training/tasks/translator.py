@@ -15,6 +15,7 @@ from glotta.models.codec import Case, Codec
 from glotta.models.translator.lines import lines_array
 from glotta.models.translator.model import Translator
 from glotta.models.translator.profile import read_profile
+from glotta.text.language_tags import base_language
 from glotta.text.tokenizer_choice import choose_tokenizers
 from glotta.text.tokenizers import TOKENIZERS, normalise, straight_quotes, visible
 from glotta.training import defaults
@@ -120,10 +121,11 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
 
     @cached_property
     def _languages(self) -> tuple[str, ...] | None:
-        """Those that the user gives, or that the data shows, or else the base model's."""
+        """Those that the user or the files name, or that the text shows, or else the base model's."""
         earlier = self.base.languages if self.base else None
-        if self.options.languages or not self._of_sentences:
-            return tuple(self.options.language_pair) or earlier
+        given = tuple(self.options.language_pair) or self.statistics.languages
+        if given or not self._of_sentences:
+            return given or earlier
         if earlier and is_lexicon(self.statistics.sample):  # short entries say little of it
             return earlier
         enough = earlier is None or self.statistics.count >= _LEAST_TO_IDENTIFY
@@ -133,8 +135,10 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
     @property
     def _adapted(self) -> Translator | None:
         """The base model, if it keeps its job. One that learns other languages forgets its own."""
-        start = self.start
-        return start if start and start.languages in (None, self._languages) else None
+        if not (start := self.start):
+            return None
+        pairs = zip(start.languages or (), self._languages or (), strict=False)
+        return start if all(base_language(a) == base_language(b) for a, b in pairs) else None
 
     def replayed(self) -> list[Record]:
         base = self._adapted
