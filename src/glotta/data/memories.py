@@ -56,7 +56,7 @@ def rows(path: FilePath, columns: Sequence[object], log: Log, encoding: str) -> 
 def declared_languages(layout: Layout) -> tuple[str, ...]:
     """The tags of the two sides that were read, if the file is a memory that names both."""
     tags = tuple(layout.origins.values()) if layout.format in ("TMX", "XLIFF", "gettext") else ()
-    return () if set(tags) & set(_UNNAMED) else tuple(str(read_tag(tag)) for tag in tags)
+    return () if set(tags) & set(_SIDES) else tuple(str(read_tag(tag)) for tag in tags)
 
 
 def _choose(source: str, target: str, tags: tuple[str, ...]) -> tuple[str, str] | None:

@@ -121,16 +121,16 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
 
     @cached_property
     def _languages(self) -> tuple[str, ...] | None:
-        """Those that the user or the files name, or that the text shows, or else the base model's."""
+        """Those that the user or the files name, or the text shows, or else the base model's."""
         earlier = self.base.languages if self.base else None
         given = tuple(self.options.language_pair) or self.statistics.languages
         if given or not self._of_sentences:
             return given or earlier
-        if earlier and is_lexicon(self.statistics.sample):  # short entries say little of it
+        if earlier and self.statistics.count < _LEAST_TO_IDENTIFY:
             return earlier
-        enough = earlier is None or self.statistics.count >= _LEAST_TO_IDENTIFY
-        found = tuple(filter(None, map(main_language, self._sample if enough else ())))
-        return found if len(found) == 2 else earlier
+        sides = zip(self._sample, earlier or ("", ""), strict=True)
+        found = tuple(main_language(texts) or known for texts, known in sides)
+        return found if all(found) else None
 
     @property
     def _adapted(self) -> Translator | None:
