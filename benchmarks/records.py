@@ -1,7 +1,7 @@
 """`glotta identify` on tables, beside plain lines and a Python loop over fastText's `predict`.
 
     python benchmarks/records.py --data DIR --parts short documents memory
-    python benchmarks/records.py --data DIR --parts cores --cores 2
+    python benchmarks/records.py --data DIR --parts cores-jsonl cores-parquet --cores 2
 
 Records are made of DIR/langid/eval/lingua-sentences/CODE.txt.xz, with an id and an address each.
 A command's time runs from start to exit, and it writes every record back. `documents` needs
@@ -11,6 +11,7 @@ requirements-classify.txt. Without --fasttext, it trains a model of lid.176's sh
 import json
 import random
 from collections.abc import Iterator
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from time import perf_counter
@@ -49,6 +50,7 @@ class Files:
     def run(
         self, kind: str, count: int, into: str, out: str, threads: int = 1
     ) -> tuple[float, float]:
+        (self.work / f"tagged{out}").unlink(missing_ok=True)
         output = ["-o", self.work / f"tagged{out}"] if out else []
         return command(
             "identify", "-i", self.path(kind, count, into), *output, "--threads", threads
@@ -123,20 +125,16 @@ def memory(files: Files, _: Path | None) -> None:
         show(f"{into} to {out}", *(files.run("short", n * SHORT, into, out)[1] for n in (1, 10)))
 
 
-def cores(files: Files, _: Path | None) -> None:
+def cores(suffix: str, files: Files, _: Path | None) -> None:
     show("Seconds", "One core", "Two", "Gain")
-    for kind, count, suffix in (
-        ("short", SHORT, ".jsonl"),
-        ("short", 10 * SHORT, ".jsonl"),
-        ("short", 10 * SHORT, ".parquet"),
-        ("documents", DOCUMENTS, ".jsonl"),
-    ):
+    for kind, count in (("short", SHORT), ("short", 10 * SHORT), ("documents", DOCUMENTS)):
         one, two = (files.run(kind, count, suffix, suffix, threads)[0] for threads in (1, 2))
         show(f"{count:,} {kind}, {suffix}", one, two, one / two)
 
 
 def main() -> None:
-    parts = {"short": short, "documents": long, "memory": memory, "cores": cores}
+    parts = {"short": short, "documents": long, "memory": memory}
+    parts |= {f"cores-{name}": partial(cores, f".{name}") for name in ("jsonl", "parquet")}
     options = parser(__doc__)
     options.add_argument("--parts", nargs="+", choices=parts, default=["short"])
     options.add_argument("--fasttext", type=Path, help="lid.176.bin")

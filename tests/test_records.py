@@ -280,6 +280,7 @@ def test_a_text_past_the_models_limit_is_reported_and_passed_over(command):
 
 def test_several_processes_give_what_one_does():
     posts = [POSTS[n % 3] | {"n": n, "pad": "x" * 1000} for n in range(6000)]
+    posts[-1]["pad"] = "x" * 9_000_000  # more than the shared memory holds
     data = save("in.jsonl", posts)
     assert run_process("identify", "-i", data, "-o", "out.parquet", "--threads", 3).returncode == 0
     found = pq.read_table("out.parquet")

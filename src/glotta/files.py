@@ -4,6 +4,7 @@ import io
 import os
 import secrets
 import shutil
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,8 @@ from typing import Any, BinaryIO
 from glotta.errors import ModelError
 
 StrPath = str | os.PathLike[str]
+
+_LARGE_WRITE = 1 << 19
 
 
 @contextmanager
@@ -25,7 +28,13 @@ def replacing(path: StrPath) -> Iterator[BinaryIO]:
     class Partial(io.FileIO):
         def write(self, content: Any) -> int:
             with blaming(path):  # here, since the caller may be writing other files too
-                return super().write(content)
+                count = super().write(content)
+                if sys.platform == "linux" and count >= _LARGE_WRITE:
+                    # Start the disk on it now, so that the final fsync has little to wait for.
+                    os.posix_fadvise(
+                        self.fileno(), self.tell() - count, count, os.POSIX_FADV_DONTNEED
+                    )
+                return count
 
     try:
         with blaming(path), io.BufferedWriter(Partial(partial, "x")) as file:

@@ -1,12 +1,15 @@
 """Batches in forked processes, since parsing and formatting hold the GIL."""
 
+import gc
+import mmap
 import os
+import pickle
 import signal
 import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 from typing import Any, TypeVar
 
 from glotta.data.tables import Piece
@@ -18,7 +21,10 @@ R = TypeVar("R")
 _ALONE = 3  # batches: the first loads the kernels, and a small file is not worth a fork
 _MOST_PROCESSES = 16  # one process reads and writes for them all
 
+_SLOT_BYTES = 8 << 20
+
 _job: Callable[[Piece], Any]
+_slots: list[mmap.mmap]  # shared memory, since a pipe stalls its writer every 64 kB
 
 
 def in_processes(
@@ -33,26 +39,29 @@ def in_processes(
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(count, get_context("fork"), _start, (job, model))
-    waiting: deque[Any] = deque()
+    slots = [mmap.mmap(-1, _SLOT_BYTES) for _ in range(3 * count)]
+    pool = ProcessPoolExecutor(count, get_context("fork"), _start, (job, model, slots))
+    waiting: deque[tuple[mmap.mmap, Any]] = deque()
     try:
-        for piece in chain(following, pieces):
-            waiting.append(pool.submit(_run, piece))
-            if len(waiting) > 2 * count:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
+        for piece, (number, slot) in zip(chain(following, pieces), cycle(enumerate(slots))):
+            waiting.append((slot, pool.submit(_run, number, _put(piece, slot))))
+            if len(waiting) == len(slots):
+                oldest, future = waiting.popleft()
+                yield _get(future.result(), oldest)
+        for slot, future in waiting:
+            yield _get(future.result(), slot)
     except BrokenProcessPool:
         raise GlottaError("A worker process was killed. Try fewer --threads.") from None
     finally:
         pool.shutdown(cancel_futures=True)
 
 
-def _start(job: Callable[[Piece], Any], model: Model) -> None:
+def _start(job: Callable[[Piece], Any], model: Model, slots: list[mmap.mmap]) -> None:
     from multiprocessing import parent_process
 
-    global _job
-    _job, model.threads = job, 1
+    global _job, _slots
+    _job, _slots, model.threads = job, slots, 1
+    gc.freeze()  # a collection would copy every page of the parent's objects
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
 
@@ -64,5 +73,19 @@ def _start(job: Callable[[Piece], Any], model: Model) -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
 
 
-def _run(piece: Piece) -> Any:
-    return _job(piece)
+def _run(number: int, sent: bytes | None) -> bytes | None:
+    return _put(_job(_get(sent, _slots[number])), _slots[number])
+
+
+def _put(value: object, slot: mmap.mmap) -> bytes | None:
+    """Leave a value in a slot, or else return it for the pipe."""
+    slot.seek(0)
+    try:
+        pickle.dump(value, slot, protocol=5)
+    except ValueError:  # it does not fit
+        return pickle.dumps(value, protocol=5)
+    return None
+
+
+def _get(sent: bytes | None, slot: mmap.mmap) -> Any:
+    return pickle.loads(slot if sent is None else sent)
