@@ -7,6 +7,7 @@ import json
 import subprocess
 import sys
 from decimal import Decimal
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,9 @@ from xopen import xopen
 
 import glotta
 from glotta.data import read_conversations, read_labelled, read_pairs, read_texts
+from glotta.models import loading
 
+LOAD_ONCE = cache(loading.load)
 FIXTURES = Path(__file__).with_name("fixtures")
 RUSSIAN, FRENCH = "Музей закрыт по понедельникам.", 'Le musée, dit-on,\nest "fermé" le lundi.'
 POSTS = [
@@ -37,6 +40,7 @@ TYPED = (".jsonl", ".jsonl.zst", ".parquet", ".xlsx")
 @pytest.fixture(autouse=True)
 def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(loading, "load", LOAD_ONCE)
 
 
 def save(name, records):
