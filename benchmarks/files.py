@@ -29,7 +29,7 @@ import pysubs2
 from markdown_it import MarkdownIt
 
 import glotta
-from glotta.data import read_pairs
+from glotta.data import declared, read_pairs
 from glotta.documents.formats import FORMATS, format_name
 from glotta.documents.formats.pieces import CODE, Original, segments
 from glotta.documents.pipeline import Pipeline
@@ -280,10 +280,11 @@ def page_texts(arguments):
         if 5000 < path.stat().st_size < 50_000
     ]
     chosen = random.Random(arguments.seed).sample(paths, min(arguments.files, len(paths)))
-    return [
-        (f"{index}-{path.stem}", path.read_text(errors="replace"))
-        for index, path in enumerate(chosen)
-    ]
+    texts = ("".join(declared.read_declared(path, declared.HTML, "utf-8")[0]) for path in chosen)
+    in_utf8 = (
+        re.sub(r"""((?:charset|encoding)=["']?)[\w-]+""", r"\1utf-8", text) for text in texts
+    )
+    return [(f"page-{index}", text) for index, text in enumerate(in_utf8)]
 
 
 def pages(arguments):
