@@ -146,6 +146,7 @@ def speed(data: Path) -> None:
             "ELDC": lambda texts=texts: list(map(eldc.detect, texts)),
             "list, one thread": lambda texts=texts: one.classify(texts),
             "list, two threads": lambda texts=texts: two.classify(texts),
+            "spans, one thread": lambda texts=texts: one.spans(texts),
             "one a call": lambda texts=texts: list(map(glotta.identify, texts)),
         }
         seconds = best_seconds(jobs, 15)

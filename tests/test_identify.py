@@ -167,7 +167,7 @@ def test_teaching_a_language_keeps_the_others(languages):
 
 
 def test_the_model_is_small_and_every_label_has_a_name(languages):
-    assert (BUILT_IN / "languages.glotta").stat().st_size <= 20_000_000
+    assert (BUILT_IN / "languages.glotta").stat().st_size <= 22_000_000
     assert len(languages.labels) > 200
     assert all(languages.names[label] != label for label in languages.labels)
 

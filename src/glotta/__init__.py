@@ -28,7 +28,12 @@ if TYPE_CHECKING:
     from glotta.models.base import Model as Model
     from glotta.models.chatbot.model import Chatbot as Chatbot
     from glotta.models.chatbot.model import Match as Match
+    from glotta.models.classifier.identifier import Identification as Identification
+    from glotta.models.classifier.identifier import Identifications as Identifications
+    from glotta.models.classifier.identifier import Identifier as Identifier
+    from glotta.models.classifier.identifier import Span as Span
     from glotta.models.classifier.identify import identify as identify
+    from glotta.models.classifier.identify import identify_spans as identify_spans
     from glotta.models.classifier.model import Classifier as Classifier
     from glotta.models.classifier.results import Evidence as Evidence
     from glotta.models.classifier.results import Prediction as Prediction
@@ -67,6 +72,11 @@ _HOMES = {
     "Prediction": "models.classifier.results",
     "Predictions": "models.classifier.results",
     "identify": "models.classifier.identify",
+    "identify_spans": "models.classifier.identify",
+    "Identification": "models.classifier.identifier",
+    "Identifications": "models.classifier.identifier",
+    "Identifier": "models.classifier.identifier",
+    "Span": "models.classifier.identifier",
     "train_classifier": "training.classifier.api",
     "Ensemble": "models.translator.ensemble",
     "LanguageModel": "models.language_model.model",

@@ -67,12 +67,12 @@ class _CacheFile(_caching.IndexDataCacheFile):  # type: ignore[misc]
 
 
 @cache
-def _stamp(module: str) -> str:
+def _stamp(path: Path) -> str:
     """A hash of a module and all that it imports from glotta. Numba's covers the module alone."""
-    path = Path(__file__).parent.parent.joinpath(*module.split(".")).with_suffix(".py")
     source = path.read_text("utf-8") if path.exists() else ""
     imported = re.findall(r"^from (glotta[\w.]+) import", source, re.MULTILINE)
-    return hashlib.sha256("".join([source, *map(_stamp, imported)]).encode()).hexdigest()
+    paths = (Path(__file__).parents[1] / f"{name.replace('.', '/')}.py" for name in imported)
+    return hashlib.sha256("".join([source, *map(_stamp, paths)]).encode()).hexdigest()
 
 
 def kernel(function: F) -> F:
@@ -81,18 +81,23 @@ def kernel(function: F) -> F:
     with suppress(RuntimeError):  # neither the package nor the user's cache folder can be written
         compiled.enable_caching()
         own = compiled._cache
-        stamp = own._impl.locator.get_source_stamp(), _stamp(function.__module__)
+        stamp = own._impl.locator.get_source_stamp(), _stamp(Path(function.__code__.co_filename))
         own._cache_file = _CacheFile(own.cache_path, own._impl.filename_base, stamp)
     return cast(F, compiled)
 
 
-def inner(function: F) -> F:
+def inner(function: F, inlined: bool = False) -> F:
     """Compile a function that only kernels call. It may not allocate.
 
     It counts no references: threads that share a model would contend for the counters.
     """
     options: dict[str, Any] = _OPTIONS | {"_nrt": False, "no_cpython_wrapper": True}
-    return cast(F, numba.njit(**options)(function))
+    return cast(F, numba.njit(**options, forceinline=inlined)(function))
+
+
+def inline(function: F) -> F:
+    """As `inner`, but compiled into each caller. A call copies seven words for every array."""
+    return inner(function, inlined=True)
 
 
 def _address(context: Any, builder: Any, signature: Any, arguments: Any, at: int, kind: Any) -> Any:

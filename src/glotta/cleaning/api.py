@@ -20,7 +20,7 @@ from glotta.data.writers.base import ColumnWriter, Writer
 from glotta.errors import ModelError, OptionError, listed
 from glotta.files import StrPath
 from glotta.models.base import Model
-from glotta.models.classifier.model import Classifier
+from glotta.models.classifier.identifier import Identifier
 from glotta.models.loading import load_as
 from glotta.text.display import printable
 
@@ -120,7 +120,7 @@ def _checks(
     sides: int, languages: str | Sequence[str] | None, models: list[Model], threads: int | None
 ) -> tuple[rules.WrongLanguage, list[rules.Check]]:
     """The check of languages, and all the checks in order."""
-    taught = [m for m in models if isinstance(m, Classifier) and m.features == "spelling"][:1]
+    taught = [m for m in models if isinstance(m, Identifier)][:1]
     language = rules.WrongLanguage(_expected(languages, sides), threads, *taught)
     checks: list[rules.Check] = [rules.Empty(), rules.Duplicate(), rules.Misread(), language]
     if sides == 2:

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glotta.documents.patterns import DIGITS
+from glotta.models.classifier.identifier import Identifier
 from glotta.models.classifier.identify import identifier
 from glotta.models.classifier.main_language import main_language
-from glotta.models.classifier.model import Classifier
 
 Flags = NDArray[np.bool_]
 
@@ -135,17 +135,14 @@ class WrongLanguage:
         self,
         expected: list[list[str]] | None,
         threads: int | None,
-        taught: Classifier | None = None,
+        taught: Identifier | None = None,
     ) -> None:
         self._threads, self._taught = threads, taught
-        self.expected = expected and [[self._label(code) for code in side] for side in expected]
+        self.expected = expected and [[*map(self._model.label_for, side)] for side in expected]
 
     @property
-    def _model(self) -> Classifier:
+    def _model(self) -> Identifier:
         return self._taught or identifier(self._threads)
-
-    def _label(self, code: str) -> str:
-        return self._model.classify("a", labels=[code]).label
 
     def _usual(self, texts: list[str]) -> list[str]:
         sentences = np.median([len(text.encode()) for text in texts]) >= 20  # a lexicon has loans

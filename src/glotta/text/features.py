@@ -15,6 +15,7 @@ from glotta.text.folding import (
     ACCENT,
     CODE_POINTS,
     DOT_ABOVE,
+    LENIENT,
     LETTER,
     MARKUP,
     MAX_PARTS,
@@ -22,11 +23,13 @@ from glotta.text.folding import (
     PLAIN,
     SCRIPT_SHIFT,
     SPACE,
+    STRESS,
     WIDTH_SHIFT,
     WORD_WIDTH,
     Folding,
+    script_number,
 )
-from glotta.text.markup import blank_markup, may_follow_markup, narrow
+from glotta.text.markup import blank_hashtags, blank_markup, may_follow_markup, narrow
 
 MAX_ORDER = 5
 MAX_GRAMS = (WORD_WIDTH + 1) * MAX_ORDER
@@ -38,6 +41,9 @@ _MIXER = np.uint64(0xD6E8FEB86659FD93)
 _EDGE = np.uint64(0x2545F491)  # the unit before and after every word
 _NOWHERE = np.empty(0, np.int64)
 _I, _DOT = ord("i"), ord(DOT_ABOVE)
+_CYRILLIC = script_number("CYRILLIC") << SCRIPT_SHIFT
+_STRESSED = tuple(_CYRILLIC | ord(vowel) for vowel in "аеиоуыэюяіє")
+_OTHER_ALPHABETS = 0x530  # after Latin, Greek and Cyrillic
 
 
 class Words(NamedTuple):
@@ -128,13 +134,55 @@ def split_texts(table: Array, codes: Array, lengths: Array, ends: Array) -> tupl
 @inner
 def _split(table: Array, codes: Array, words: Words, first: int, ends: Array, spare: Array) -> int:
     count, suspect = _scan(table, codes, words, first, ends)
+    lenient = table[ord(" ")] & LENIENT
     if suspect:
         copy = spare[: len(codes)]
         for at in range(len(codes)):
             copy[at] = narrow(codes[at])
-        if blank_markup(copy):
+        if blank_markup(copy) | (lenient != 0 and blank_hashtags(table, copy)):
             count, _ = _scan(table, copy, words, first, ends)
+    if (
+        lenient
+        and count > first
+        and _has_triple(words.units, words.bounds[first], words.bounds[count])
+    ):
+        count = _unstretch(words, first, count, ends)
     return count
+
+
+@inner
+def _has_triple(units: Array, start: int, end: int) -> bool:
+    found = False
+    for at in range(uint64(start + 2), uint64(end)):
+        unit = units[at]
+        found |= (unit == units[at - uint64(1)]) & (unit == units[at - uint64(2)])
+    return found
+
+
+@inner
+def _unstretch(words: Words, first: int, count: int, ends: Array) -> int:
+    """Shorten three of a letter to two, and more to one. `aaaa` alone is no word at all."""
+    units, bounds, keys = words
+    kept = first
+    at = filled = int64(bounds[first])
+    for word in range(first, count):
+        start, end, state = at, int64(bounds[word + 1]), uint64(0)
+        while at < end:
+            unit, run = units[at], 1
+            while at + run < end and units[at + run] == unit:
+                run += 1
+            at += run
+            if run <= 3 or run < end - start or unit & 0xFFFFF >= _OTHER_ALPHABETS:
+                for _ in range(min(run, 2) if run <= 3 else 1):
+                    units[filled] = unit
+                    filled += 1
+                    state = (state + uint64(unit)) * _MULTIPLIER
+        if state:
+            keys[kept], bounds[kept + 1] = state >> uint64(32), filled
+            if len(ends):
+                ends[kept] = ends[word]
+            kept += 1
+    return kept
 
 
 @inner
@@ -151,13 +199,15 @@ def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> 
     width = part = 0
     suspect = False
     while at <= length:
-        stop = uint64(0) if part or len(ends) else length
+        stop = uint64(0) if part else length
         while at < stop:
             entry = table[codes[at]]
             wider = width + (entry >> WIDTH_SHIFT)
             if not entry & PLAIN or wider > WORD_WIDTH:
                 break
             keys[count], bounds[count + one], units[filled] = state >> uint64(32), filled, entry
+            if len(ends):
+                ends[count] = at
             in_word = entry << 31 >> 63  # all ones for a LETTER, else 0
             filled -= uint64(in_word)
             count += uint64(width & ~in_word != 0)
@@ -169,9 +219,12 @@ def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> 
             return UNFOLDED, False
         if entry & MARKUP:
             following = codes[at + one] if at + one < length else ord(" ")
-            suspect |= may_follow_markup(following)
+            suspect |= may_follow_markup(following) or codes[at] == ord("#")
         if entry & ACCENT:
-            if width and not (codes[at] == _DOT and units[filled - one] == uint32(table[_I])):
+            if width and not (
+                (codes[at] == _DOT and units[filled - one] == uint32(table[_I]))
+                or (entry & STRESS and units[filled - one] in _STRESSED)
+            ):
                 units[filled - one] += uint32(entry)
                 state += uint64(uint32(entry)) * _MULTIPLIER
         elif width and (entry & SPACE or width + (entry >> WIDTH_SHIFT) > WORD_WIDTH):

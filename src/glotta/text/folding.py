@@ -9,6 +9,7 @@ scripts that have no spaces into short pieces.
 """
 
 import mmap
+import re
 import unicodedata
 import zlib
 from functools import cache
@@ -27,6 +28,8 @@ SPACE = 1 << 34  # ends a word
 MORE = 1 << 35  # another part follows
 MARKUP = 1 << 36  # may belong to a tag or an address
 PLAIN = 1 << 37  # a letter or a space, and nothing else: the scanner's fast case
+STRESS = 1 << 38  # an accent that counts for nothing on a Cyrillic vowel
+LENIENT = 1 << 39  # on the entry for a space, in the table of a lenient folding
 SCRIPT_SHIFT = 22
 WIDTH_SHIFT = 56
 
@@ -45,17 +48,20 @@ _COMPOSING = frozenset(
 # Characters that writers use for one another: two schwas, comma and cedilla, and apostrophes.
 _SAME = str.maketrans("ǝ\u0326ʹʻʼʽʾʿˈꞌ’", "ə\u0327" + "'" * 9)
 _IGNORED = frozenset("\u0640\u034f\u3164\u115f\u1160\uffa0")  # tatweel and fillers
+# Points and vowel marks that most writers of Hebrew and Arabic leave out, and Vedic tones.
+_OPTIONAL = re.compile("[\u0591-\u05c7\u0610-\u061a\u064b-\u0652\u0670\u06d6-\u06ed\u0951\u0952]")
 
 
 class Folding:
     """The table for one way of reading. It is filled page by page as characters are met.
 
     With `letters_only`, all but letters separates words. Otherwise digits belong to words, and
-    each punctuation mark, symbol and emoji is a word of its own.
+    each punctuation mark, symbol and emoji is a word of its own. A `lenient` reading also passes
+    over optional marks, stretched letters and lists of hashtags.
     """
 
-    def __init__(self, letters_only: bool) -> None:
-        self.letters_only = letters_only
+    def __init__(self, letters_only: bool, lenient: bool) -> None:
+        self.letters_only, self.lenient = letters_only, lenient
         # Unlike NumPy's huge pages, mapped zeros take memory only where they are written.
         zeros = mmap.mmap(-1, MAX_PARTS * CODE_POINTS * 8, access=mmap.ACCESS_COPY)
         self.table = np.frombuffer(zeros, np.int64)
@@ -91,17 +97,21 @@ class Folding:
 
     def _entry(self, character: str) -> int:
         category, name = unicodedata.category(character), _name(character)
-        markup = MARKUP if self.letters_only and character in "<&@./[\x1b0123456789" else 0
+        flags = MARKUP if self.letters_only and character in "<&@./[\x1b0123456789" else 0
+        if self.lenient:
+            if category == "Mn" and _OPTIONAL.match(character):
+                return ACCENT
+            flags = {" ": LENIENT, "#": MARKUP, "\u0301": STRESS}.get(character, flags)
         if character.isspace() or character == "\u200b":
-            return SPACE
+            return SPACE | flags
         if category in ("Cc", "Cf", "Me") or character in _IGNORED or "VARIATION SEL" in name:
-            return ACCENT | markup
+            return ACCENT | flags
         if (
             unicodedata.combining(character)
             or character in _COMPOSING
             or name.startswith(("HANGUL JUNGSEONG", "HANGUL JONGSEONG"))
         ):
-            return ACCENT | zlib.crc32(ord(character).to_bytes(4, "little")) >> 13
+            return ACCENT | flags | zlib.crc32(ord(character).to_bytes(4, "little")) >> 13
         if category[0] in "LM" or (category[0] == "N" and not self.letters_only):
             script = name.replace("-", " ").partition(" ")[0]
             width = _WIDTHS.get(script, 1)
@@ -112,7 +122,7 @@ class Folding:
                 | width << WIDTH_SHIFT
             )
         if self.letters_only:
-            return SPACE | markup
+            return SPACE | flags
         return LETTER | ord(character) | WORD_WIDTH << WIDTH_SHIFT
 
 
@@ -122,9 +132,9 @@ def script_number(name: str) -> int:
 
 
 @cache
-def folding(letters_only: bool) -> Folding:
+def folding(letters_only: bool, lenient: bool = False) -> Folding:
     """The process's table for this way of reading."""
-    return Folding(letters_only)
+    return Folding(letters_only, lenient)
 
 
 def _name(character: str) -> str:

@@ -1,9 +1,13 @@
 """Blanking the parts of a text that belong to no language: tags, entities and addresses."""
 
-from glotta.kernels import Array, inner
-from glotta.text.addresses import CODE_TAGS, HOST_ENDINGS
+from glotta.kernels import Array, inner, int64
+from glotta.text.folding import ACCENT, LETTER
+from glotta.text.markup_names import BRACKET_TAGS, HOST_ENDINGS, SCRIPT_TAGS
 
-_LONGEST_TAG = 2000
+_LONGEST_PLAIN_TAG = 2000
+_LEAST_BESIDE_HASHTAGS = 4  # letters
+_WIDEST_HASHTAG_GAP = 4
+_UNSPACED = 0xE00  # from here on are the scripts that use no spaces
 _LONGEST_ENTITY = 10
 _SPACE, _ESCAPE = 32, 27
 _DELETED = 0  # folding ignores it, so the letters on both sides stay one word
@@ -13,8 +17,8 @@ def _packed(name: str) -> int:
     return int.from_bytes(name.encode(), "big")
 
 
-_CODE_TAGS = tuple(map(_packed, CODE_TAGS))
-_BRACKET_TAGS = tuple(map(_packed, ("b", "i", "u", "s", "url", "img", "quote", "color", "size")))
+_SCRIPT_TAGS = tuple(map(_packed, SCRIPT_TAGS))
+_BRACKET_TAGS = tuple(map(_packed, BRACKET_TAGS))
 _WWW = _packed("www")
 _DOMAINS = tuple(map(_packed, HOST_ENDINGS))
 
@@ -36,11 +40,21 @@ def may_follow_markup(code: int) -> bool:
 def blank_markup(codes: Array) -> bool:
     """Overwrite markup, URLs, e-mail addresses, @handles and hashes. False if there are none."""
     found = False
-    at = 0
+    at = int64(0)  # a bare 0 has a type of its own, for which all below would be compiled again
+    searched = unclosed = 0  # searches that failed are not made again, so that time stays linear
     while at < len(codes):
         code, end, blank = codes[at], at, _SPACE
-        if code == ord("<"):
-            end = _tag_end(codes, at)
+        if code == ord("<") and _opens_tag(codes, at):
+            if at >= searched:
+                searched = _attributes_end(codes, at)
+                end = searched + 1 if _peek(codes, searched) == ord(">") else at
+            if end == at:
+                end = _closed_by(codes, at, ord(">"))
+            for kind, name in enumerate(_SCRIPT_TAGS):
+                if end > at and not unclosed >> kind & 1 and _name(codes, at + 1)[0] == name:
+                    closer = _content_end(codes, end, name)
+                    unclosed |= (closer < end) << kind
+                    end = max(end, closer)
         elif code == ord("["):
             end = _bracket_tag_end(codes, at)
         elif code == ord("&"):
@@ -56,6 +70,47 @@ def blank_markup(codes: Array) -> bool:
             found = True
         at = end if end > at or _in_address(code) else at + 1
     return found
+
+
+@inner
+def blank_hashtags(table: Array, codes: Array) -> bool:
+    """Overwrite lists of hashtags, which are often English, unless the text has little else."""
+    letters = 0
+    found = False
+    for blanking in (False, True):
+        at = int64(0)
+        while at < len(codes):
+            end = _hashtags_end(table, codes, at) if codes[at] == ord("#") else at
+            found |= end > at
+            letters += end == at and table[codes[at]] & LETTER != 0
+            for position in range(at, end if blanking else at):
+                codes[position] = _SPACE
+            at = max(end, at + 1)
+        if not found or letters < _LEAST_BESIDE_HASHTAGS:
+            return False
+    return True
+
+
+@inner
+def _hashtags_end(table: Array, codes: Array, start: int) -> int:
+    """The end of two or more hashtags in a row, or else `start`. One alone is often a word."""
+    at, end, count = start, start, 0
+    while _peek(codes, at) == ord("#") and _in_hashtag(table, _peek(codes, at + 1)):
+        at += 1
+        while _in_hashtag(table, _peek(codes, at)):
+            at += 1
+        end, count = at, count + 1
+        while at < len(codes) and codes[at] != ord("#") and not table[codes[at]] & LETTER:
+            at += 1
+            if at > end + _WIDEST_HASHTAG_GAP:
+                break
+    return end if count > 1 else start
+
+
+@inner
+def _in_hashtag(table: Array, code: int) -> bool:
+    in_word = table[code] & (LETTER | ACCENT) != 0 and code < _UNSPACED
+    return in_word or _is_digit(code) or code == ord("_")
 
 
 @inner
@@ -91,7 +146,7 @@ def _name(codes: Array, at: int) -> tuple[int, int]:
 @inner
 def _closed_by(codes: Array, start: int, closer: int) -> int:
     """The place after `closer`, or `start` if the bracket at `start` is not closed soon."""
-    for at in range(start + 1, min(start + _LONGEST_TAG, len(codes))):
+    for at in range(start + 1, min(start + _LONGEST_PLAIN_TAG, len(codes))):
         if codes[at] == closer:
             return at + 1
         if codes[at] == codes[start]:
@@ -100,22 +155,35 @@ def _closed_by(codes: Array, start: int, closer: int) -> int:
 
 
 @inner
-def _tag_end(codes: Array, start: int) -> int:
-    first = _peek(codes, start + 1)
-    if not (_is_letter(first) or first in (47, 33, 63)):  # / ! ?
-        return start
-    if start > 0 and codes[start - 1] == ord("<"):  # <<guillemets>>
-        return start
-    end = _closed_by(codes, start, ord(">"))
-    name, _ = _name(codes, start + 1)
-    if end > start and name in _CODE_TAGS:
-        while end < len(codes) and not (
-            codes[end] == ord("<")
-            and _peek(codes, end + 1) == ord("/")
-            and _name(codes, end + 2)[0] == name
-        ):
-            end += 1
-    return end
+def _opens_tag(codes: Array, at: int) -> bool:
+    first = _peek(codes, at + 1)
+    in_guillemets = at > 0 and codes[at - 1] == ord("<")
+    return (_is_letter(first) or first in (47, 33, 63)) and not in_guillemets  # / ! ?
+
+
+@inner
+def _attributes_end(codes: Array, start: int) -> int:
+    """The next < or > outside the quoted values, which may be of any length."""
+    at, plain = start + 1, 0
+    while at < len(codes) and codes[at] not in (60, 62):  # < >
+        if codes[at] in (34, 39) and codes[at - 1] == ord("="):  # " '
+            quote = codes[at]
+            at += 1
+            while at < len(codes) and codes[at] != quote:
+                at += 1
+        elif plain > _LONGEST_PLAIN_TAG:
+            break  # prose after a stray <
+        at, plain = at + 1, plain + 1
+    return min(at, len(codes))
+
+
+@inner
+def _content_end(codes: Array, start: int, name: int) -> int:
+    """Where the element with this name is closed, or `start` - 1 if it never is."""
+    for at in range(start, len(codes) - 1):
+        if codes[at] == ord("<") and codes[at + 1] == ord("/") and _name(codes, at + 2)[0] == name:
+            return at
+    return start - 1
 
 
 @inner
@@ -167,6 +235,8 @@ def _address_end(codes: Array, start: int) -> tuple[int, bool]:
             is_address |= ending in _DOMAINS and _peek(codes, after) < 0xC0
         end += 1
     # A URL runs to the next space, quote or bracket, or into a script that uses no spaces.
-    while is_url and _SPACE < _peek(codes, end) < 0xE00 and codes[end] not in (34, 60, 62, 0xA0):
+    while (
+        is_url and _SPACE < _peek(codes, end) < _UNSPACED and codes[end] not in (34, 60, 62, 0xA0)
+    ):
         end += 1
     return end, is_url or is_address or switches > 1

@@ -3,6 +3,8 @@
 SCRIPT_TAGS = ("script", "style")  # their content is neither markup nor prose
 CODE_TAGS = (*SCRIPT_TAGS, "code", "kbd", "math", "pre", "samp", "svg", "textarea", "tt", "var")
 BRACKET_TAGS = ("b", "i", "u", "s", "url", "img", "quote", "color", "size")  # BBCode
+# Endings that mark `name.ending` as a host. Most country codes are also words, so they do not.
+HOST_ENDINGS = ("com", "org", "net", "edu", "gov", "info", "io", "uk", "ru", "fr", "html", "php")
 
 # HTML's elements that end a sentence, and those with no end tag.
 BLOCK_TAGS = frozenset(

@@ -51,6 +51,11 @@ class Classifier(Model):
 
     kind = "classifier"
 
+    def __new__(cls, file: ModelFile, threads: int | None = None) -> "Classifier":
+        from glotta.models.classifier.identifier import Identifier
+
+        return super().__new__(Identifier if file.settings.get("features") == "spelling" else cls)
+
     def __init__(self, file: ModelFile, threads: int | None = None) -> None:
         super().__init__(file, threads)
         self.labels: tuple[str, ...] = tuple(file.settings["labels"])
@@ -150,7 +155,7 @@ class Classifier(Model):
                 chosen = np.arange(len(self.labels)) == shares.argmax(axis=1)[:, None]
             rows, found = np.divmod(np.flatnonzero(chosen & (shares > 0)), len(self.labels))
             order = np.lexsort((-shares[rows, found], rows))
-            flat = list(self._predictions(found[order], shares[rows, found][order]))
+            flat = list(Classifier._predictions(self, found[order], shares[rows, found][order]))
             ends = np.searchsorted(rows, np.arange(len(shares) + 1)).tolist()
             tagged += [flat[first:end] for first, end in pairwise(ends)]
         return tagged[0] if isinstance(text, str) else tagged

@@ -18,6 +18,7 @@ from glotta.kernels import (
     LANES,
     Array,
     copy_less,
+    inline,
     inner,
     int16,
     int32,
@@ -247,13 +248,15 @@ def fetch_rows(rows: Rows, found: Array) -> None:
 
 
 @inner
-def has_column(rows: Rows, slot: int, column: int) -> bool:
+def weight_of(rows: Rows, slot: int, column: int) -> int:
+    """One column's weight in a row, or 0."""
     if slot and not size_of(slot):
-        return bool(rows.dense[(slot >> 36) - 1, column] != 0)
-    present = False
+        return int(rows.dense[(slot >> 36) - 1, column])
+    weight = 0
     for at in range(slot >> 36, (slot >> 36) + size_of(slot)):
-        present |= rows.entries[uint64(at)] >> 16 == column
-    return present
+        entry = rows.entries[uint64(at)]
+        weight = (entry & 0xFFFF) - _OFFSET if entry >> 16 == column else weight
+    return weight
 
 
 @inner
@@ -288,7 +291,24 @@ def add_rows(rows: Rows, found: Array, reach: int, least: int, spare: Array, tot
     for number in range(entry_count):
         entry = gathered[number]
         totals[uint64(entry >> 16)] += max(int16(entry) - _OFFSET, lowest)
-    for number in range(dense_count):
-        row, below = dense[uint64(dense_rows[number] >> 8)], int16(dense_rows[number] & 0xFF)
-        for column in range(len(row)):
-            totals[column] += max(int16(row[column] - below), lowest)
+    fours = int64(dense_count) & -4  # rows are added four at a time, which spares stores
+    for number in range(0, fours, 4):
+        a, b, c, d = (
+            dense_rows[number],
+            dense_rows[number + 1],
+            dense_rows[number + 2],
+            dense_rows[number + 3],
+        )
+        for column in range(dense.shape[1]):
+            pair = int16(_above(dense, a, column, lowest) + _above(dense, b, column, lowest))
+            other = int16(_above(dense, c, column, lowest) + _above(dense, d, column, lowest))
+            totals[column] += int16(pair + other)
+    for row in dense_rows[fours : int64(dense_count)]:
+        for column in range(dense.shape[1]):
+            totals[column] += _above(dense, row, column, lowest)
+
+
+@inline
+def _above(dense: Array, row: Any, column: int, lowest: Any) -> Any:
+    """What a weight has above its row's floor, which `row` holds in its low byte."""
+    return max(int16(dense[uint64(row >> 8), column] - int16(row & 0xFF)), lowest)

@@ -23,6 +23,15 @@ def largest(values: Array) -> np.float32:
 
 
 @inner
+def position_of(values: Array, value: np.float32) -> int:
+    """The first place that holds the value, or else the last place."""
+    place = int32(len(values) - 1)
+    for at in range(len(values)):
+        place = min(place, int32(at) if values[at] == value else int32(len(values)))
+    return int(place)
+
+
+@inner
 def softmax(logits: Array, probabilities: Array) -> None:
     """The exponential is written out so that it vectorises.
 
@@ -56,10 +65,7 @@ def write_best(logits: Array, scratch: Array, labels: Array, probabilities: Arra
         for label in range(len(probabilities)):
             probabilities[label] = scratch[label]
     for rank in range(len(labels)):
-        top = largest(logits)
-        label = int32(len(logits) - 1)
-        for at in range(len(logits)):
-            label = min(label, int32(at) if logits[at] == top else int32(len(logits)))
+        label = position_of(logits, largest(logits))
         labels[rank], probabilities[rank] = label, min(scratch[label], float32(1))
         logits[label] = EXCLUDED
 

@@ -1,131 +1,157 @@
-"""The scorer for languages: how likely each label is to write each word.
-
-A word's log probability under a label is its listed frequency, or else the sum of the weights of
-its character n-grams, which spell out a smoothed character model. A word's vote is capped, so that
-names and foreign words cannot outweigh a sentence. Most sentences are settled by the listed words
-alone; n-grams are read only where the race is close.
-
-Weights belong to *columns*. Column i is label i, and further columns are other ways of writing a
-label (Serbian in Latin letters), of which the best counts.
-"""
+"""The scorer for languages: a `spelling` model's arrays, and the kernels that answer from them."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from glotta.errors import ModelError
-from glotta.kernels import Array, float32, inner, int16, int32, int64, kernel
+from glotta.kernels import Array, float32, inner, int64, kernel
+from glotta.models.classifier.fit import MEASURES, NORMS, OUTCOMES
 from glotta.models.classifier.rows import (
     LINE,
     SPARE_PER_ROW,
-    WHOLE,
     Rows,
-    add_rows,
     fetch_rows,
     find_rows,
-    has_column,
-    largest_of,
     read_rows,
 )
-from glotta.models.classifier.softmax import EXCLUDED, largest, write_best, write_no_answer
+from glotta.models.classifier.softmax import EXCLUDED, softmax, write_best, write_no_answer
+from glotta.models.classifier.switches import find_switches, price_gaps
+from glotta.models.classifier.verdict import (
+    Judge,
+    Verdict,
+    decide,
+    is_settled,
+    keep_best_ways,
+    look_closer,
+    may_be_mixed,
+    share_out,
+    way_written,
+)
+from glotta.models.classifier.votes import (
+    KEPT_SPELLINGS,
+    MOST_RIVALS,
+    NO_COLUMN,
+    Tables,
+    Tally,
+    vote,
+)
 from glotta.models.file import ModelFile
 from glotta.text.features import (
     MAX_GRAMS,
     UNFOLDED,
     Words,
     encode_all,
-    gram_keys,
     measure,
-    pair_key,
-    script_of,
     split_texts,
 )
-from glotta.text.folding import folding
+from glotta.text.folding import MAX_PARTS, folding
 
-GRAM_STEPS = 8  # an n-gram's weight counts in eighths of a nat, and so do all sums
-WORD_STEPS = 4  # a listed word's weight is WORD_STEPS * (its log probability - LEAST_LISTED)
-LEAST_LISTED = -31
-UNSEEN_CHARACTER = -12  # the log probability of a character that a label never wrote
-# Beyond this many words the bias fades, since it is meant for texts that say too little, and votes
-# are damped, since a text's words are not independent.
-SHORT_TEXT = 2
-
-# The most nats that one word can put between two labels: _CAP + _SHORT_CAP / words in the text.
-_CAP, _SHORT_CAP = 5, 30
-_RARE = -16  # in the first pass, a word that is not listed counts as this likely
-# The first pass must be won by _LEAD + _SHORT_LEAD / words, and by _LEAD_PER_UNLISTED more for
-# each word that the loser's list can be expected to lack.
-_LEAD, _SHORT_LEAD, _LEAD_PER_UNLISTED = 1, 14, 1
-_MOST_RIVALS = 8
-_BLOCK = 128  # words whose votes fit in 16 bits
-_WORD_TO_GRAM = GRAM_STEPS // WORD_STEPS
-_LEAST_FLOOR = (_RARE - LEAST_LISTED) * WORD_STEPS
-
-
-class Columns(NamedTuple):
-    """Arrays with one item for each column: the first two given, the others working room."""
-
-    bias: Array
-    unlisted: Array  # the share of running words that the column's list lacks
-    scores: Array
-    shares: Array
-    bonus: Array  # for a word in the script that was met last
-    votes: Array
-    listed: Array
-    spelled: Array
-
-
-class Scratch(NamedTuple):
-    keys: Array
-    slots: Array
-    spare: Array
-    rivals: Array
+_LONE_WORD = -8.0
 
 
 class SpellingScorer:
-    """Reads the arrays of a `spelling` model and holds the arguments of its kernel."""
+    """Reads the arrays of a `spelling` model and holds the arguments of its kernels.
+
+    They answer with columns, and `owners` gives each column's label.
+    """
 
     letters_only = True
     no_answer = "und"
 
     def __init__(self, file: ModelFile, label_count: int) -> None:
-        owners = file.array("owners", np.int32, None)
-        if not ((owners >= 0) & (owners < label_count)).all():
+        extras = file.array("owners", np.int32, None)
+        if not ((extras >= 0) & (extras < label_count)).all():
             raise ModelError("a column belongs to no label")
-        self._label_count = label_count
+        self.owners = np.concatenate([np.arange(label_count, dtype=np.int32), extras])
+        self._label_count, columns = label_count, len(self.owners)
         logit_scale = file.array("sharpness", np.float32, 2)
         if not ((logit_scale >= 0) & (logit_scale <= 10)).all():
             raise ModelError("its calibration is out of range")
-        columns = label_count + len(owners)
-        unlisted = file.array("unlisted", np.float32, columns)
+        self.lenient = bool(file.settings.get("lenient"))
+
+        def optional(name: str, dtype: type, absent: int, *shape: Any) -> Array:
+            if name not in file.arrays:
+                return np.zeros((absent, *shape[1:]), dtype)
+            if not (np.abs(array := np.array(file.array(name, dtype, *shape))) < 1e6).all():
+                raise ModelError(f"its array {name!r} is out of range")
+            return array
+
+        network = optional("fit", np.float32, 0, None, MEASURES + 1 + OUTCOMES)
+        norms = optional("norms", np.float32, 0, columns, NORMS)
+        if len(network) > LINE or (len(network) and not len(norms)):
+            raise ModelError("its array 'fit' is too large, or has no norms")
+        network = network.T.copy()
+        tables = *read_rows(file, "words", columns), *read_rows(file, "grams", columns)
+        by_column = np.zeros((3, tables[2].shape[1]), np.float32)
+        priors, offsets, unlisted = by_column[:, :columns]
+        by_column[0] = EXCLUDED
+        offsets[:] = optional("offsets", np.float32, columns, columns)
+        priors[:] = file.array("bias", np.float32, label_count)[self.owners] + offsets
+        unlisted[:] = file.array("unlisted", np.float32, columns)
         self.kernel: Callable[..., int] = _predict
-        # Plain arrays, since Numba is slow to find the type of a tuple at each call.
-        self.arguments = (
-            *read_rows(file, "words", columns),
-            *read_rows(file, "grams", columns),
-            np.array(owners),
-            np.pad(unlisted, (0, LINE)),
+        # Plain arrays, since Numba is slow to find the type of a named tuple at each call.
+        shared = (
+            *tables,
+            self.owners,
+            by_column,
+            norms,
+            optional("neighbours", np.int32, 0, None, 2),
+        )
+        lone_word = _LONE_WORD if self.lenient else 0.0
+        self.arguments: tuple[Any, ...] = (*shared, network, *logit_scale.tolist(), lone_word)
+        self._votes_alone: tuple[Any, ...] = (
+            *shared,
+            network[:, :0].copy(),
             *logit_scale.tolist(),
+            0.0,
         )
 
     def weigh_words(self, text: str, words: list[str], label: int, rival: int) -> Array:
-        """What each word adds to the label's lead over its rival."""
+        """What each word adds to the lead of one column's label over another's."""
         distinct, places = np.unique(np.array(words, object), return_inverse=True)
         bias = np.full(self._label_count, EXCLUDED)
-        bias[[label, rival]] = 0
+        bias[self.owners[[label, rival]]] = 0
         found, shares = np.empty((len(distinct), 2), np.int32), np.empty((len(distinct), 2), "f4")
-        texts = distinct.tolist()
-        arguments = (measure(texts), bias, found, shares, *self.arguments)
-        self.kernel(folding(letters_only=True).table, encode_all(texts), *arguments)
-        leads = -np.diff(np.log(shares.clip(1e-12)))[:, 0] * np.where(found[:, 0] == label, 1, -1)
-        return np.asarray(leads[places])
+        texts, table = distinct.tolist(), folding(True, self.lenient).table
+        _predict(table, encode_all(texts), measure(texts), bias, found, shares, *self._votes_alone)
+        signs = np.where(self.owners[found[:, 0]] == self.owners[label], 1, -1)
+        return np.asarray((-np.diff(np.log(shares.clip(1e-12)))[:, 0] * signs)[places])
 
 
-@inner
-def script_key(script: Any) -> Any:
-    """The key, among the n-grams, of the bonus for the labels that write in a script."""
-    return pair_key(0, script)
+@kernel
+def set_up(words: Words, bias: Array, model: Any) -> tuple[Tables, Tally, Judge, Array]:
+    """All that is needed to judge some words, from a scorer's `arguments`; and the words' slots."""
+    lexicon, grams = Rows(model[0], model[1], model[2]), Rows(model[3], model[4], model[5])
+    owners, by_column, norms, neighbours, network, logit_scale, damping, lone_word = model[6:]
+    width = by_column.shape[1]
+    floats = np.empty((6, width), np.float32)
+    shorts = np.empty((5 + KEPT_SPELLINGS, width), np.int16)
+    longs = np.empty(KEPT_SPELLINGS + 1 + MAX_GRAMS + len(words.keys), np.int64)
+    memo, slots = longs[: KEPT_SPELLINGS + 1], longs[KEPT_SPELLINGS + 1 :][:MAX_GRAMS]
+    found = longs[len(memo) + len(slots) :]
+    ints = np.empty(width + MOST_RIVALS + 1 + MAX_GRAMS * SPARE_PER_ROW, np.int32)
+    holders, rivals = ints[:width], ints[width:][: MOST_RIVALS + 1]
+    memo[:] = -1
+    tally = Tally(
+        floats[0], shorts[0], shorts[1], floats[1], shorts[2], shorts[3], shorts[4], shorts[5:],
+        memo, np.empty(MAX_GRAMS, np.uint32), slots, ints[width + len(rivals) :], rivals,
+    )  # fmt: skip
+    column_bias, narrowed = floats[2], False
+    for label in range(len(bias)):
+        column_bias[label] = bias[label] + by_column[1, label]
+        narrowed |= bias[label] <= EXCLUDED
+    for column in range(len(bias), width):
+        is_used = column < len(owners)
+        column_bias[column] = bias[owners[column]] + by_column[1, column] if is_used else EXCLUDED
+    judge = Judge(
+        owners, len(bias), by_column[0], column_bias, narrowed, norms, network, neighbours,
+        floats[3], floats[4], floats[5], holders,
+    )  # fmt: skip
+    find_rows(lexicon, words.keys, found)
+    tables = Tables(lexicon, grams, by_column[2], logit_scale, damping, lone_word)
+    return tables, tally, judge, found
 
 
 @kernel
@@ -134,7 +160,7 @@ def _predict(
     codes: Array,
     lengths: Array,
     bias: Array,
-    labels: Array,
+    columns: Array,
     probabilities: Array,
     word_slots: Array,
     word_entries: Array,
@@ -143,184 +169,133 @@ def _predict(
     gram_entries: Array,
     gram_dense: Array,
     owners: Array,
-    unlisted: Array,
+    by_column: Array,
+    norms: Array,
+    neighbours: Array,
+    network: Array,
     logit_scale: float,
     damping: float,
+    lone_word: float,
 ) -> int:
+    model = (  # named one by one, since `*model` adds a microsecond to each call
+        word_slots, word_entries, word_dense, gram_slots, gram_entries, gram_dense,
+        owners, by_column, norms, neighbours, network, logit_scale, damping, lone_word,
+    )  # fmt: skip
     words, firsts = split_texts(table, codes, lengths, lengths[:0])
     if firsts[-1] == UNFOLDED:
         return UNFOLDED
-    lexicon = Rows(word_slots, word_entries, word_dense)
-    grams = Rows(gram_slots, gram_entries, gram_dense)
-    width = word_dense.shape[1]
-    floats, shorts = np.empty((3, width), np.float32), np.empty((4, width), np.int16)
-    columns = Columns(
-        floats[0], unlisted, floats[1], floats[2], shorts[0], shorts[1], shorts[2], shorts[3]
-    )
-    for column in range(width):
-        extra = column - len(bias)
-        owner = column if extra < 0 else owners[extra] if extra < len(owners) else -1
-        columns.bias[column] = bias[owner] if owner >= 0 else EXCLUDED
-    scratch = new_scratch()
-    found = np.empty(len(words.keys), np.int64)
-    find_rows(lexicon, words.keys, found)
-    _answer_all(
-        lexicon, grams, words, firsts, found, columns, scratch,
-        owners, len(bias), logit_scale, damping, labels, probabilities,
-    )  # fmt: skip
+    tables, tally, judge, found = set_up(words, bias, model)
+    starts = np.empty(len(found), np.int32)
+    _answer_all(tables, tally, judge, words, found, firsts, starts, columns, probabilities)
     return 0
-
-
-@kernel
-def new_scratch() -> Scratch:
-    return Scratch(
-        np.empty(MAX_GRAMS, np.uint32),
-        np.empty(MAX_GRAMS, np.int64),
-        np.empty(MAX_GRAMS * SPARE_PER_ROW, np.int32),
-        np.empty(_MOST_RIVALS + 1, np.int32),
-    )
 
 
 @inner
 def _answer_all(
-    lexicon: Rows,
-    grams: Rows,
+    tables: Tables,
+    tally: Tally,
+    judge: Judge,
     words: Words,
-    firsts: Array,
     found: Array,
-    columns: Columns,
-    scratch: Scratch,
-    owners: Array,
-    label_count: int,
-    logit_scale: float,
-    damping: float,
-    labels: Array,
+    firsts: Array,
+    starts: Array,
+    columns: Array,
     probabilities: Array,
 ) -> None:
-    scores = columns.scores
-    script, writable = int64(-1), False
     for text in range(len(firsts) - 1):
-        first, end = firsts[text], firsts[text + 1]
-        fetch_rows(lexicon, found[end : firsts[min(text + 2, len(firsts) - 1)]])
-        fade = float32(min(SHORT_TEXT / max(end - first, 1), 1))
-        scale = float32(logit_scale) * fade ** float32(damping)
-        for column in range(len(scores)):
-            scores[column] = columns.bias[column] * fade
-        readable, run = False, first
-        while run < end:
-            if script_of(words, run) != script:
-                script = script_of(words, run)
-                writable = _load_script(grams, script, columns, scratch)
-            start = run
-            while run < end and script_of(words, run) == script:
-                run += 1
-            _spend(columns.bonus, scale * (run - start) / GRAM_STEPS, scores)
-            readable |= writable
-        if not readable:
-            write_no_answer(labels[text], probabilities[text])
+        first, end, shares = firsts[text], firsts[text + 1], probabilities[text]
+        fetch_rows(tables.lexicon, found[end : firsts[min(text + 2, len(firsts) - 1)]])
+        winner = vote(tables, tally, words, found, first, end, judge.bias)
+        verdict = Verdict(winner.column, 1.0, winner.certain)
+        if not is_settled(tally, judge, words, found, first, end, winner):
+            verdict = look_closer(tables, tally, judge, words, found, first, end, winner)
+            if may_be_mixed(tables, found[first:end], verdict):
+                verdict = share_out(tables, tally, judge, words, found, first, end, verdict, starts)
+        if verdict.column == NO_COLUMN:
+            write_no_answer(columns[text], shares)
             continue
-        _vote(lexicon, grams, words, first, found[first:end], scale, columns, scratch)
-        for extra in range(len(owners)):
-            scores[owners[extra]] = max(scores[owners[extra]], scores[label_count + extra])
-            scores[label_count + extra] = EXCLUDED
-        write_best(scores, columns.shares, labels[text], probabilities[text])
+        shown = way_written(tables, tally, judge, words, first, end, verdict.column)
+        if verdict.certain and columns.shape[1] == 1:
+            columns[text, 0], shares[0] = shown, verdict.fit
+        else:
+            keep_best_ways(judge, tally.scores, 0.0)
+            write_best(tally.scores, judge.shares, columns[text], shares)
+            if columns.shape[1] and judge.labels[columns[text, 0]] == judge.labels[shown]:
+                columns[text, 0] = shown
+            for extra in range(judge.label_count, 0 if columns.shape[1] else len(judge.labels)):
+                shares[judge.labels[extra]] += judge.shares[extra]
+            for at in range(len(shares)):
+                shares[at] *= float32(verdict.fit)
+
+
+@kernel
+def find_spans(
+    table: Array, codes: Array, lengths: Array, bias: Array, *model: Any
+) -> tuple[Array, Array, Array]:
+    """The spans of all the texts, as rows of start, end and column; their probabilities; and the
+    number of each text's first span followed by their count, which may be UNFOLDED."""
+    ends = np.empty(len(codes) * MAX_PARTS + 1, np.int64)
+    words, firsts = split_texts(table, codes, lengths, ends)
+    room = 0 if firsts[-1] == UNFOLDED else len(words.keys) + len(lengths)
+    spans, probabilities = np.empty((room, 3), np.int32), np.empty(room, np.float32)
+    if firsts[-1] == UNFOLDED:
+        return spans, probabilities, firsts
+    tables, tally, judge, found = set_up(words, bias, model)
+    by_word, bounds = np.zeros((3, len(found)), np.int32), np.zeros_like(firsts)
+    offset = 0
+    for text in range(len(lengths)):
+        done, first, end = bounds[text], firsts[text], firsts[text + 1]
+        fetch_rows(tables.lexicon, found[end : firsts[min(text + 2, len(lengths))]])
+        own = codes[offset : offset + lengths[text]]
+        price_gaps(table, own, ends[first:end], by_word[0, first:end], by_word[1, first:end])
+        bounds[text + 1] = done + _write_spans(
+            tables, tally, judge, words, found, first, end, by_word, len(own),
+            spans[done:], probabilities[done:],
+        )  # fmt: skip
+        offset += lengths[text]
+    return spans[: bounds[-1]], probabilities[: bounds[-1]], bounds
 
 
 @inner
-def _load_script(grams: Rows, script: int, columns: Columns, scratch: Scratch) -> bool:
-    """Load each column's bonus for a word in this script. False if no allowed label writes it."""
-    scratch.keys[0] = script_key(script)
-    find_rows(grams, scratch.keys[:1], scratch.slots)
-    columns.bonus[:] = 0
-    add_rows(grams, scratch.slots[:1], WHOLE, 0, scratch.spare, columns.bonus)
-    writable = False
-    for column in range(len(columns.bonus)):
-        writable |= (columns.bonus[column] > 0) & (columns.bias[column] > EXCLUDED)
-    return writable
-
-
-@inner
-def _spend(votes: Array, worth: Any, scores: Array) -> None:
-    for column in range(len(scores)):
-        scores[column] += float32(votes[column]) * float32(worth)
-
-
-@inner
-def _vote(
-    lexicon: Rows,
-    grams: Rows,
+def _write_spans(
+    tables: Tables,
+    tally: Tally,
+    judge: Judge,
     words: Words,
-    first: int,
     found: Array,
-    scale: Any,
-    columns: Columns,
-    scratch: Scratch,
-) -> None:
-    """Add the listed words' votes to the scores. In a close race, spell those a rival lacks."""
-    votes, count = columns.votes, len(found)
-    cap = int((_CAP + _SHORT_CAP / count) * WORD_STEPS)
-    for start in range(0, count, _BLOCK):
-        votes[:] = 0
-        add_rows(lexicon, found[start : start + _BLOCK], cap, _LEAST_FLOOR, scratch.spare, votes)
-        _spend(votes, scale / WORD_STEPS, columns.scores)
-    rivals = _find_rivals(columns, count, scale, scratch.rivals)
-    if rivals == 1:
-        return
-    for start in range(0, count, _BLOCK):
-        votes[:] = 0
-        for word in range(start, min(start + _BLOCK, count)):
-            listed = rivals <= _MOST_RIVALS
-            for rival in scratch.rivals[:rivals]:
-                listed = listed and has_column(lexicon, found[word], rival)
-            if not listed:
-                spell(grams, words, first + word, scratch, columns.spelled)
-                _vote_again(lexicon, found[word : word + 1], cap, columns, scratch)
-        _spend(votes, scale / GRAM_STEPS, columns.scores)
-
-
-@inner
-def _find_rivals(columns: Columns, count: int, scale: Any, rivals: Array) -> int:
-    """Count the columns that spelling could make the best, and list them if they are few."""
-    scores, unlisted = columns.scores, columns.unlisted
-    least = largest(scores) - float32((_LEAD + _SHORT_LEAD / count) * scale)
-    slack = float32(_LEAD_PER_UNLISTED * count * scale)
-    total = int32(0)
-    for column in range(len(scores)):
-        total = int32(total + (scores[column] + slack * unlisted[column] >= least))
-    if total > 1:
-        listed = 0
-        for column in range(len(scores)):
-            if scores[column] + slack * unlisted[column] >= least and listed < len(rivals):
-                rivals[listed] = column
-                listed += 1
-        return listed
-    return 1
-
-
-@inner
-def _vote_again(lexicon: Rows, found: Array, cap: int, columns: Columns, scratch: Scratch) -> None:
-    """Replace one word's vote from the first pass, now that it is spelled."""
-    votes, listed, spelled = columns.votes, columns.listed, columns.spelled
-    listed[:] = 0
-    add_rows(lexicon, found, WHOLE, 0, scratch.spare, listed)
-    best = int16(-(2**15))
-    for column in range(len(votes)):
-        known = int16(listed[column] * _WORD_TO_GRAM + LEAST_LISTED * GRAM_STEPS)
-        spelled[column] = known if listed[column] else spelled[column]
-        best = max(best, spelled[column])
-    floor = int16(best - cap * _WORD_TO_GRAM)
-    old_floor = int16(max(largest_of(found[0]) - cap, _LEAST_FLOOR))
-    for column in range(len(votes)):
-        old = int16(max(listed[column], old_floor) - old_floor) * _WORD_TO_GRAM
-        votes[column] += int16(max(spelled[column], floor) - floor - old)
-
-
-@inner
-def spell(grams: Rows, words: Words, word: int, scratch: Scratch, spelled: Array) -> None:
-    """Write each column's log probability of spelling a word, in GRAM_STEPS."""
-    count = gram_keys(words, word, scratch.keys)
-    find_rows(grams, scratch.keys[:count], scratch.slots)
-    fetch_rows(grams, scratch.slots[:count])
-    characters = int32(words.bounds[word + 1] - words.bounds[word]) + 1
-    spelled[:] = characters * UNSEEN_CHARACTER * GRAM_STEPS
-    add_rows(grams, scratch.slots[:count], WHOLE, 0, scratch.spare, spelled)
+    first: int,
+    end: int,
+    by_word: Array,
+    length: int,
+    spans: Array,
+    probabilities: Array,
+) -> int:
+    """Judge each stretch of one text, join neighbours that agree, and count the spans."""
+    costs, cuts, starts = by_word[0], by_word[1], by_word[2]
+    spans[0, 0], spans[0, 1], spans[0, 2], probabilities[0] = 0, length, NO_COLUMN, 0
+    place = find_switches(
+        tables, tally, words, found, first, end, judge.prior, costs, judge.holders, starts
+    )
+    count, last_label = 0, NO_COLUMN
+    for at in range(place, end):
+        start, stop = int64(starts[at]), int64(starts[at + 1] if at + 1 < end else end)
+        column, chance, certain = decide(tables, tally, judge, words, found, start, stop)
+        label = judge.labels[column] if column != NO_COLUMN else NO_COLUMN
+        if column == NO_COLUMN:
+            chance = 0
+        else:
+            best, column = column, way_written(tables, tally, judge, words, start, stop, column)
+            if not certain:
+                keep_best_ways(judge, tally.scores, 0.0)
+                softmax(tally.scores, judge.shares)
+                chance *= min(judge.shares[best], 1)
+        left, right = cuts[start], cuts[stop] if stop < end else length
+        if count and (label == last_label or left == right):
+            span = spans[count - 1]
+            share = (right - left) / max(right - span[0], 1)
+            probabilities[count - 1] += share * (chance - probabilities[count - 1])
+            span[1], span[2] = right, column if share > 0.5 else span[2]
+        else:
+            spans[count, 0], spans[count, 1], spans[count, 2] = left, right, column
+            probabilities[count], count, last_label = chance, count + 1, label
+    return max(count, int(length > 0))

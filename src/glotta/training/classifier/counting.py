@@ -1,6 +1,8 @@
 """Training a `spelling` model on users' examples, from nothing or on top of another."""
 
 from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import numpy as np
 
@@ -9,7 +11,7 @@ from glotta.models.classifier.model import Classifier
 from glotta.models.classifier.rows import Postings
 from glotta.training.classifier.examples import Examples
 from glotta.training.classifier.run import ClassifierRun, Trained
-from glotta.training.classifier.spelling import Vocabulary, assemble, estimate_column
+from glotta.training.classifier.spelling import Column, Vocabulary, estimate_column
 
 _MOST_WORDS = 4_000_000  # shared among the labels
 _TIME_TO_COUNT = 0.6  # of the time allowed
@@ -21,42 +23,49 @@ def train_spelling(
     examples: Examples, labels: list[str], start: Classifier | None, run: ClassifierRun
 ) -> Trained:
     """Give each label in the data a column of its own. No column of `start` changes."""
-    vocabularies = _count(examples, run)
     old = start.file.arrays if start else {}
     old_count = len(start.labels) if start else 0
+    lenient = bool(start.file.settings.get("lenient")) if start else True
+    vocabularies = _count(examples, run, lenient)
     for label in range(old_count, len(labels)):
         if label not in vocabularies:
             raise DataError(f"No letters were read for the label {labels[label]!r}. Give it text.")
     added = len(labels) - old_count
     owners: list[int] = old["owners"].tolist() if start else []
-    unlisted: list[float] = old["unlisted"].tolist() if start else []
-    unlisted[old_count:old_count] = [0.0] * added
-    words, grams = [], []
-    if start:
-        words, grams = ([_make_room(start, name, added)] for name in ("words", "grams"))
+    columns = {}
     for label, vocabulary in sorted(vocabularies.items()):
         place = label
         if label < old_count:
-            place = len(unlisted)
+            place = len(labels) + len(owners)
             owners.append(label)
-            unlisted.append(0.0)
-        column = estimate_column([vocabulary], place, _LEAST_GRAM_GAIN)
-        unlisted[place] = column.unlisted
-        words.append(column.words)
-        grams.append(column.grams)
+        columns[place] = estimate_column([vocabulary], place, _LEAST_GRAM_GAIN)
+
+    def by_column(before: Iterable[Any], value: Callable[[Column], Any]) -> list[Any]:
+        values = list(before)
+        for place, column in sorted(columns.items()):
+            values.insert(place, value(column))
+        return values
+
     bias: list[float] = old["bias"].tolist() if start else []
-    arrays = assemble(
-        Postings.join(words),
-        Postings.join(grams),
-        owners=owners,
-        unlisted=unlisted,
-        bias=bias + [float(np.median(bias or 0))] * added,
-        logit_scale=old["sharpness"].tolist() if start else _LOGIT_SCALE,
-    )
-    return Trained(arrays, {})
+    numbers = {
+        "bias": bias + [float(np.median(bias or 0))] * added,
+        "sharpness": old.get("sharpness", _LOGIT_SCALE),
+        "unlisted": by_column(old.get("unlisted", ()), lambda column: column.unlisted),
+    }
+    arrays = {"owners": np.array(owners, np.int32)}
+    if "fit" in old:
+        arrays |= {name: old[name] for name in ("fit", "neighbours")}
+        numbers["norms"] = by_column(old["norms"], lambda column: column.norms)
+        numbers["offsets"] = by_column(old["offsets"], lambda _: 0)
+    arrays |= {name: np.array(values, np.float32) for name, values in numbers.items()}
+    for table in ("words", "grams"):
+        parts = [_make_room(start, table, added)] if start else []
+        arrays |= Postings.join(parts + [getattr(c, table) for c in columns.values()]).pack(table)
+    scripts = start.file.settings.get("scripts", [""] * len(old["unlisted"])) if start else []
+    return Trained(arrays, {"lenient": lenient, "scripts": by_column(scripts, lambda c: c.script)})
 
 
-def _count(examples: Examples, run: ClassifierRun) -> dict[int, Vocabulary]:
+def _count(examples: Examples, run: ClassifierRun, lenient: bool) -> dict[int, Vocabulary]:
     run.begin("reading", run.examples, _TIME_TO_COUNT)
     most = _MOST_WORDS // len(examples.counts)
     vocabularies: dict[int, Vocabulary] = {}
@@ -65,7 +74,7 @@ def _count(examples: Examples, run: ClassifierRun) -> dict[int, Vocabulary]:
         for label, text in zip(labels.tolist(), texts[: run.steps_left()], strict=False):
             by_label[label][text] += 1
         for label, counts in by_label.items():
-            vocabulary = Vocabulary.of(counts)
+            vocabulary = Vocabulary.of(counts, lenient)
             if label in vocabularies:
                 vocabulary = Vocabulary.join([vocabularies[label], vocabulary]).commonest(most)
             if len(vocabulary.amounts):

@@ -7,8 +7,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from glotta.kernels import Array, kernel
+from glotta.models.classifier.fit import COMMON
 from glotta.models.classifier.rows import Postings
-from glotta.models.classifier.spelling import (
+from glotta.models.classifier.votes import (
     GRAM_STEPS,
     LEAST_LISTED,
     UNSEEN_CHARACTER,
@@ -17,12 +18,14 @@ from glotta.models.classifier.spelling import (
 )
 from glotta.text.features import MAX_GRAMS, MAX_ORDER, Words, gram_keys, split
 from glotta.text.folding import ONE_LETTER_WORDS, SCRIPT_SHIFT, folding, script_number
+from glotta.text.scripts import script_code
 
 _WORD_DISCOUNT = 0.7
 _GRAM_DISCOUNT, _MOST_DISCOUNT = 0.9, 3
 _CONTINUATION_SHARE = 0.7  # 1 is pure Kneser-Ney, and 0 plain counts
 _SOURCE_POWER = 0.45  # a source's share grows with this power of its size
 _MOST_SPELLED = 60_000  # the commonest words of a label teach its spelling
+_MOST_SHOWN = 1000  # and these its script
 _LEAST_SCRIPT_SHARE = 0.08
 # Latin words turn up in text of every script, and one Chinese character is less than a word.
 _WEAK_SCRIPTS = tuple(map(script_number, ("LATIN", *ONE_LETTER_WORDS)))
@@ -36,9 +39,9 @@ class Vocabulary(NamedTuple):
     amounts: Array
 
     @classmethod
-    def of(cls, texts: Mapping[str, float]) -> Self:
+    def of(cls, texts: Mapping[str, float], lenient: bool = True) -> Self:
         """Count the words in texts, each of which occurred the given number of times."""
-        words, firsts = split(list(texts), folding(letters_only=True))
+        words, firsts = split(list(texts), folding(True, lenient))
         return cls(
             words, np.repeat(np.array(list(texts.values()), float), np.diff(firsts))
         ).merged()
@@ -83,6 +86,8 @@ class Column:
     grams: Postings
     vocabulary: Vocabulary
     unlisted: float
+    norms: tuple[float, ...]  # as in models/classifier/fit.py
+    script: str
 
 
 def estimate_column(sources: Sequence[Vocabulary], column: int, least_gain: float = 0) -> Column:
@@ -101,14 +106,29 @@ def estimate_column(sources: Sequence[Vocabulary], column: int, least_gain: floa
     unlisted = float(1 - vocabulary.amounts.sum())
     common = vocabulary.commonest(_MOST_SPELLED)
     keys, weights = _character_model(common, unlisted, least_gain)
-    script_keys, bonuses = _script_bonuses(vocabulary)
+    scripts = _scripts(vocabulary)
+    bonuses = np.where(np.isin(scripts, _WEAK_SCRIPTS), _WEAK_BONUS, _SCRIPT_BONUS)
     grams = _postings(
-        np.append(keys, script_keys), column, np.append(weights, bonuses) * GRAM_STEPS
+        np.append(keys, _script_keys(scripts)), column, np.append(weights, bonuses) * GRAM_STEPS
     )
     spelled = _spell_all(vocabulary.words, *_by_key(keys, weights))
     log_probs = np.logaddexp(np.log(vocabulary.amounts), spelled).clip(LEAST_LISTED + 1, 0)
     words = _postings(vocabulary.words.keys, column, (log_probs - LEAST_LISTED) * WORD_STEPS)
-    return Column(words, grams.where(grams.weights != 0), vocabulary, unlisted)
+    lengths, amounts = np.diff(vocabulary.words.bounds), vocabulary.amounts
+    norms = (
+        np.average(lengths, weights=amounts),
+        np.average(log_probs, weights=amounts),
+        np.median(spelled / (lengths + 1)),
+        amounts[log_probs > COMMON].sum(),
+    )
+    script = script_code(scripts.tolist(), _letters(vocabulary.commonest(_MOST_SHOWN)))
+    grams = grams.where(grams.weights != 0)
+    return Column(words, grams, vocabulary, unlisted, tuple(map(float, norms)), script)
+
+
+def _letters(vocabulary: Vocabulary) -> str:
+    codes = vocabulary.words.units & (1 << SCRIPT_SHIFT) - 1
+    return "".join(map(chr, codes[codes < 0x10000].tolist()))
 
 
 def _by_key(keys: Array, weights: Array) -> tuple[Array, Array]:
@@ -121,15 +141,15 @@ def _postings(keys: Array, column: int, weights: Array) -> Postings:
     return Postings(keys.astype(np.uint32), np.full(len(keys), column, np.uint16), rounded)
 
 
-def _script_bonuses(vocabulary: Vocabulary) -> tuple[Array, Array]:
+def _scripts(vocabulary: Vocabulary) -> Array:
+    """The numbers of the scripts in which a label is written, commonest first."""
     units, bounds, _ = vocabulary.words
     shares = (
         np.bincount(units[bounds[:-1]] >> SCRIPT_SHIFT, vocabulary.amounts)
         / vocabulary.amounts.sum()
     )
     scripts = np.flatnonzero(shares >= min(_LEAST_SCRIPT_SHARE, shares.max()))
-    bonuses = np.where(np.isin(scripts, _WEAK_SCRIPTS), _WEAK_BONUS, _SCRIPT_BONUS)
-    return _script_keys(scripts), bonuses
+    return scripts[np.argsort(-shares[scripts])]
 
 
 def _character_model(
@@ -215,20 +235,3 @@ def _script_keys(scripts: Array) -> Array:
     for at in range(len(scripts)):
         keys[at] = script_key(scripts[at])
     return keys
-
-
-def assemble(
-    words: Postings,
-    grams: Postings,
-    *,
-    owners: Sequence[int],
-    unlisted: Sequence[float],
-    bias: Sequence[float],
-    logit_scale: Sequence[float],
-) -> dict[str, Array]:
-    """The arrays of a model file."""
-    numbers = {"unlisted": unlisted, "bias": bias, "sharpness": logit_scale}
-    arrays = {name: np.array(values, np.float32) for name, values in numbers.items()}
-    return (
-        words.pack("words") | grams.pack("grams") | arrays | {"owners": np.array(owners, np.int32)}
-    )

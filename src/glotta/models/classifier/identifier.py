@@ -1,0 +1,155 @@
+"""A classifier of languages, which also knows scripts, language tags and mixed text."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise, repeat
+from typing import Any, NamedTuple, TypeVar, overload
+
+import numpy as np
+
+from glotta.data.frames import as_texts
+from glotta.errors import ModelError, OptionError
+from glotta.kernels import Array
+from glotta.models.classifier.model import Classifier, Labels
+from glotta.models.classifier.results import Prediction, Predictions
+from glotta.models.classifier.spelling import SpellingScorer, find_spans
+from glotta.models.file import ModelFile
+from glotta.text.features import UNFOLDED, chunks, encode_all, measure
+from glotta.text.folding import folding
+from glotta.text.language_tags import base_language
+
+_CHUNK_CHARACTERS = 1 << 17
+
+
+class Identification(Prediction):
+    """A language and its probability. `script` is an ISO 15924 code, or empty for "und"."""
+
+    script = ""
+
+
+class _SpanFields(NamedTuple):
+    start: int
+    end: int
+    label: str
+    probability: float
+
+
+class Span(_SpanFields):
+    """The stretch `text[start:end]`, its language and probability; and also its `script`."""
+
+    script = ""
+
+
+Result = TypeVar("Result", Identification, Span)
+
+
+def _with_script(kind: type[Result], fields: tuple[Any, ...], script: str) -> Result:
+    result = tuple.__new__(kind, fields)
+    result.script = script
+    return result
+
+
+class Identifications(Predictions):
+    """One Identification for each text, held as `labels`, `probabilities` and `scripts`."""
+
+    def __init__(self, labels: list[str], probabilities: Array, scripts: Array) -> None:
+        super().__init__(labels, probabilities)
+        self._scripts = scripts
+
+    @property
+    def scripts(self) -> list[str]:
+        return self._scripts.tolist()  # type: ignore[no-any-return]
+
+    @overload
+    def __getitem__(self, index: int) -> Identification: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Identifications": ...
+    def __getitem__(self, index: int | slice) -> "Identification | Identifications":
+        chances, scripts = self.probabilities[index], self._scripts[index]
+        if isinstance(index, slice):
+            return Identifications(self.labels[index], chances, scripts)
+        return _with_script(Identification, (self.labels[index], float(chances)), str(scripts))
+
+    def __iter__(self) -> Iterator[Identification]:
+        pairs = zip(self.labels, self.probabilities.tolist(), strict=True)
+        return map(_with_script, repeat(Identification), pairs, self.scripts)
+
+
+class Identifier(Classifier):
+    """The Classifier that any model with `spelling` features loads as."""
+
+    _scorer: SpellingScorer
+
+    def __init__(self, file: ModelFile, threads: int | None = None) -> None:
+        super().__init__(file, threads)
+        owners = self._scorer.owners
+        scripts = file.settings.get("scripts", [""] * len(owners))
+        if len(scripts) != len(owners):
+            raise ModelError("its scripts do not match its columns")
+        self._folding = folding(True, self._scorer.lenient)
+        # By column, with "und" last.
+        self._answers = self._answers[[*owners, -1]]
+        self._scripts = np.array([*map(str, scripts), ""], object)
+
+    def label_for(self, language: str) -> str:
+        """The label for a code, a tag such as `pt-BR` or `eng_Latn`, or an English name."""
+        try:
+            bias = super()._narrow(language)
+        except OptionError:
+            if (code := base_language(language)) in self.labels:
+                return code
+            raise
+        return self.labels[int(bias.argmax())]
+
+    @overload
+    def spans(  # type: ignore[overload-overlap]
+        self, text: str, *, labels: Labels = None
+    ) -> list[Span]: ...
+    @overload
+    def spans(self, text: Iterable[str], *, labels: Labels = None) -> list[list[Span]]: ...
+    def spans(self, text: str | Iterable[str], *, labels: Labels = None) -> Any:
+        """The stretches of one language each, in order and covering the text; or those of many."""
+        bias = self._bias_for(labels)
+        texts = as_texts(text)
+        lengths = measure(texts)
+        runs = [(texts[run], lengths[run], bias) for run in chunks(lengths, _CHUNK_CHARACTERS)]
+        if min(self.threads, len(runs)) > 1:
+            with ThreadPoolExecutor(min(self.threads, len(runs))) as pool:
+                parts = list(pool.map(self._spans, *zip(*runs, strict=True)))
+        else:
+            parts = [self._spans(*run) for run in runs]
+        return parts[0][0] if isinstance(text, str) else list(chain.from_iterable(parts))
+
+    def _spans(self, texts: list[str], lengths: Array, bias: Array) -> list[list[Span]]:
+        codes = encode_all(texts)
+        arguments = self._folding.table, codes, lengths, bias, *self._scorer.arguments
+        rows, probabilities, bounds = find_spans(*arguments)
+        if bounds[-1] == UNFOLDED:
+            self._folding.learn(codes)
+            rows, probabilities, bounds = find_spans(*arguments)
+        starts, ends, columns = rows.T
+        labels, scripts = self._answers[columns].tolist(), self._scripts[columns].tolist()
+        fields = zip(starts.tolist(), ends.tolist(), labels, probabilities.tolist(), strict=True)
+        spans = list(map(_with_script, repeat(Span), fields, scripts))
+        return [spans[first:end] for first, end in pairwise(bounds.tolist())]
+
+    def _prediction(self, found: int, probability: float) -> Identification:
+        fields = self._answers[found], probability
+        return _with_script(Identification, fields, self._scripts[found])
+
+    def _predictions(self, found: Array, probabilities: Array) -> Identifications:
+        return Identifications(self._answers[found].tolist(), probabilities, self._scripts[found])
+
+    def _narrow(self, *wanted: str) -> Array:
+        return super()._narrow(*(self.label_for(str(language)) for language in wanted))
+
+
+def language_shares(spans: Sequence[Span]) -> dict[str, float]:
+    """Each language's share of the characters of a text's spans, largest first."""
+    if len(spans) == 1:
+        return {spans[0].label: 1.0}
+    lengths = Counter[str]()
+    for span in spans:
+        lengths[span.label] += span.end - span.start
+    return {label: length / spans[-1].end for label, length in lengths.most_common()}
