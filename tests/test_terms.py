@@ -10,6 +10,7 @@ from toys import lexicon, sentence_pairs, write_table
 import glotta
 from glotta.documents.glossary import HINT, HINT_END, TERM, missing_terms
 from glotta.documents.loops import seems_to_loop, without_loops
+from glotta.text.capitals import truecased
 from glotta.training.data.hints import hinted_pairs
 
 DOG, CHIEN = "The black dog sees a cat.", "Le chien noir voit un chat."
@@ -166,3 +167,13 @@ def test_a_loop_of_signs_is_said_once():
     assert seems_to_loop(source, output)
     assert without_loops(source, output) == "« x » n'est pas valide"
     assert not seems_to_loop("Wait.... what", "Attendez.... quoi")
+
+
+def test_capitals_go_where_they_hide_a_common_word():
+    forms = {"buyer": "buyer", "the": "the", "baker": "baker", "tom": "Tom", "mr": "Mr"}
+
+    def size(word):
+        return 1 + (word in ("Buyer", "Baker"))
+
+    text = "The Buyer met Tom Baker and Mr. Baker."
+    assert truecased(text, forms, size) == "The buyer met Tom Baker and Mr. Baker."

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -35,6 +36,7 @@ class DocumentProfile:
     kinds: tuple[str, ...] = KINDS  # of the parts that come through unchanged
     placeholders: str = ""  # that it has learnt to put out
     keeps_case: bool = True  # capitals in its sources and targets are style, not content
+    subwords: Callable[[str], int] | None = None  # counts a word's; None: no truecasing
     takes_hints: bool = False  # it has learnt to use a term's translation that its source shows
 
     @classmethod

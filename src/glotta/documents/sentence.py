@@ -17,7 +17,7 @@ from glotta.documents.protect import (
     replaced,
 )
 from glotta.documents.restore import Alignment, InlineTag, insertions, size
-from glotta.text.capitals import in_usual_case
+from glotta.text.capitals import in_usual_case, truecased
 from glotta.text.tokenizers import normalise
 
 # In an outline, these stand for a span that takes a word's place, and for an inline tag.
@@ -68,6 +68,10 @@ class Sentence:
         if profile.keeps_case and self.source.isupper():
             usual = in_usual_case(self.source, profile.forms)
             self.source, self._shouted = usual, usual != self.source
+        self._lowered = False  # its first letter
+        if profile.subwords and profile.keeps_case:
+            usual = truecased(self.source, profile.forms, profile.subwords)
+            self.source, self._lowered = usual, usual[:1] != self.source[:1]
         wordless = self._masked and not _LETTER.search(self.source)
         self.prompt = "" if wordless else self.source
         self.terms: list[Term] = []
@@ -180,6 +184,7 @@ class Sentence:
             output = without_loops(self.source, output)
         if self._profile.words:
             output = with_names_mended(self.prompt, output, self._profile.forms)
+        output = _sentence_case(output) if self._lowered else output
         text = output.upper() if self._shouted else output
         changes, lost = self._fill(text)
         if tags := sorted(self._tags + lost, key=lambda tag: tag.place):

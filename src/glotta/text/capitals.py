@@ -1,10 +1,12 @@
-"""Bringing text in capitals back to the letter case that its words usually have."""
+"""Bringing words back to the letter case that they usually have."""
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 _WORD = re.compile(r"[^\W\d_]+")
+_CAPITALISED = r"[A-ZÀ-ÞΑ-ΩА-Я][^\W\d_]*"
+_CAPITALISED_RUN = re.compile(rf"\b{_CAPITALISED}(?:(?:\.? |-){_CAPITALISED})*")
 _MOST_WORDS = 30_000
 
 
@@ -29,3 +31,19 @@ def in_usual_case(text: str, forms: Mapping[str, str]) -> str:
         return text.capitalize()
     text = _WORD.sub(lambda word: forms.get(word[0].lower()) or word[0].capitalize(), text)
     return _WORD.sub(lambda word: word[0][0].upper() + word[0][1:], text, 1)
+
+
+def truecased(text: str, forms: Mapping[str, str], size: Callable[[str], int]) -> str:
+    """A text without the capitals that would hide a common word, as in `Buyer will pay Seller`.
+
+    A capital does so where it gives the word a larger `size` in subwords. It stays if the word
+    stands beside a name, as in `Tom Baker`.
+    """
+
+    def lowered(run: re.Match[str]) -> str:
+        words = _WORD.findall(run[0])
+        if not all(forms.get(word.lower(), word).islower() and word.istitle() for word in words):
+            return run[0]
+        return _WORD.sub(lambda w: min(w[0], w[0].lower(), key=size), run[0])
+
+    return _CAPITALISED_RUN.sub(lowered, text)

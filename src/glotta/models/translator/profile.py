@@ -13,6 +13,10 @@ from glotta.models.file import ModelFile
 def read_profile(file: ModelFile, codec: Codec) -> DocumentProfile:
     if "habits" not in file.settings:
         return DocumentProfile(keeps_case=codec.case != "upper")
+
+    def subwords(word: str) -> int:
+        return len(codec.source.encode([word])[0])
+
     found, allowed = file.settings["habits"], file.arrays["allowed"]
     output = b"".join(compress(codec.target.pieces, allowed))
     return DocumentProfile(
@@ -25,5 +29,6 @@ def read_profile(file: ModelFile, codec: Codec) -> DocumentProfile:
         codec.verbatim,
         "".join(takewhile(lambda slot: slot.encode() in output, PLACEHOLDERS)),
         codec.case != "upper",
+        subwords if file.version > 1 and codec.source.kind == "subword" else None,
         bool(found.get("takes_hints")),
     )
