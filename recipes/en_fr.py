@@ -29,14 +29,13 @@ NEWS = "teacher/wikinews teacher/onestopenglish teacher/gum*"
 # The teacher's pairs are a file for each source of their English.
 STAGES = {
     "general": (
-        "--tokenizer marked --vocabulary 24000 --width 320 --dropout 0.07 --steps 20000",
+        "--tokenizer marked --vocabulary 24000 --width 320 --encoder-depth 6 --depth 2 --epochs 5",
         {
-            "europarl-20*": 0.2,
+            "europarl-*": 0.2,
             "canada-laws": 0.15,
             "interface/libreoffice interface/home-assistant": 1,
             "interface/* ntrex flores": 2,
             "prose/* tatoeba.train wiktionary diabla": 1,
-            "teacher/europarl*": 0.25,
             "teacher/tatoeba teacher/*dialogue* teacher/medquad": 0.4,
             "teacher/image-descriptions": 2,
             f"{EVERYDAY} {NEWS}": 1,
@@ -44,7 +43,7 @@ STAGES = {
         },
     ),
     "final": (
-        "--time 45m",
+        "--time 1h",
         {
             "europarl-2009": 0.04,
             "interface/libreoffice": 0.25,

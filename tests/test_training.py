@@ -130,7 +130,11 @@ def test_training_further_learns_new_symbols_and_starts_from_the_old_weights(tra
 
 @pytest.mark.parametrize(
     "options",
-    [{"cell": "gru", "attention": False}, {"cell": "rnn", "depth": 2}, {"tokenizer": "char"}],
+    [
+        {"cell": "gru", "attention": False},
+        {"cell": "rnn", "depth": 2, "encoder_depth": 1},
+        {"tokenizer": "char"},
+    ],
     ids=str,
 )
 def test_other_settings_learn(options):

@@ -29,7 +29,6 @@ class Architecture:
     copies: bool = False
     members: int = 1  # more make an ensemble of networks of this shape
     mirrored: int = 0  # the last so many members read both sides from right to left
-    encoder_feed_forward: int = 0
 
     @property
     def right_to_left(self) -> range:

@@ -67,8 +67,7 @@ class Network(nn.Module):
         self.output_bias = nn.Parameter(torch.zeros(shape.target_vocabulary))
         self.positions = Positions(width) if shape.attention and not shape.plain else None
         self.encoder: Sequence[_Layer] = nn.ModuleList(  # type: ignore[assignment]
-            _Layer(shape, directions, False, shape.encoder_feed_forward)
-            for _ in range(shape.encoder_depth)
+            _Layer(shape, directions, False, 0) for _ in range(shape.encoder_depth)
         )
         self.decoder: Sequence[_Layer] = nn.ModuleList(  # type: ignore[assignment]
             _Layer(shape, 1, shape.attention, shape.feed_forward) for _ in range(shape.depth)

@@ -163,7 +163,9 @@ def _shape(inputs: RecipeInputs, family: _Family) -> Architecture:
             *vocabularies, width, options.depth or depth, encoder_depth, family.feed_forward * width
         )
         shape = replace(shape, attention=encoder_depth > 0)
-        return replace(shape, **options.given("cell", "bidirectional", "attention"))
+        return replace(
+            shape, **options.given("cell", "bidirectional", "attention", "encoder_depth")
+        )
 
     def filled(size: tuple[int, int, int]) -> bool:
         shape = replace(sized(*size), attention=size[1] > 0)
@@ -190,8 +192,7 @@ def _ensemble(inputs: RecipeInputs, shape: Architecture) -> Architecture:
 def layer_weights(shape: Architecture) -> int:
     width = shape.width
     decoder = (8 + 4 * shape.attention) * width + 2 * shape.feed_forward
-    encoder = 6 * width + 2 * shape.encoder_feed_forward
-    return width * (shape.depth * decoder + shape.encoder_depth * encoder)
+    return width * (shape.depth * decoder + shape.encoder_depth * 6 * width)
 
 
 def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
@@ -241,7 +242,9 @@ def _paper_recipe(inputs: RecipeInputs) -> Recipe:
     shape = Architecture(
         len(codec.target), len(codec.source), 1000, depth, depth, bidirectional=False, plain=True
     )
-    shape = replace(shape, **options.given("width", "cell", "bidirectional", "attention"))
+    shape = replace(
+        shape, **options.given("width", "cell", "bidirectional", "attention", "encoder_depth")
+    )
     if inputs.base:
         shape = _shape(inputs, _SENTENCES)
     pairs = len(inputs.train.targets)

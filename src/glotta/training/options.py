@@ -17,10 +17,14 @@ if TYPE_CHECKING:  # it imports NumPy, for which `glotta --help` should not wait
     from glotta.models.base import Model
 
 # What a model that is trained further cannot change.
-_SHAPE = "tokenizer vocabulary preset cell width depth bidirectional reverse_source attention"
+_SHAPE = (
+    "tokenizer vocabulary preset cell width depth encoder_depth bidirectional reverse_source "
+    "attention"
+)
 _RANGES = {
     "seed": (0, 2**32 - 1),
     "vocabulary": (1, 1_000_000),
+    "encoder_depth": (1, 32),
     "dropout": (0, 0.9),
     "learning_rate": (1e-9, 100),
 }
@@ -87,6 +91,7 @@ class TrainingOptions:
 
 @dataclass(frozen=True, kw_only=True)
 class Seq2SeqOptions(TrainingOptions):
+    encoder_depth: int | None = _option("Layers in the encoder, if not --depth.")
     bidirectional: bool | None = _option(
         "How the source is read.", "--bidirectional/--unidirectional"
     )
