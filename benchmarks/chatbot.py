@@ -3,7 +3,8 @@
     python benchmarks/chatbot.py --data DIR --time 10m --cores 2
 
 DIR/dialogue/ holds selfdialogue.{train,test}.jsonl.xz, and DIR/classify/ holds
-clinc150.{train,test}.tsv.xz. A model that is already in --work is used as it is.
+clinc150.{train,test}.tsv.xz and clinc150-oos.test.tsv.xz.
+A model that is already in --work is used as it is.
 """
 
 from collections import Counter
@@ -20,7 +21,11 @@ from glotta.evaluation.conversation import ranking_tasks
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--time", default="10m")
+    options.add_argument("--answers-only", action="store_true", help="leave out the conversations")
     arguments = parse(options)
+    reworded(arguments.data / "classify")
+    if arguments.answers_only:
+        return
     train, test = (
         arguments.data / f"dialogue/selfdialogue.{s}.jsonl.xz" for s in ("train", "test")
     )
@@ -33,7 +38,6 @@ def main() -> None:
         show(name, value)
     show("Commonest replies", Counter(scores.outputs).most_common(3))
     show("true_reply_first by TF-IDF", tf_idf(train, test))
-    reworded(arguments.data / "classify")
 
 
 def tf_idf(train: Path, test: Path) -> float:
@@ -51,16 +55,17 @@ def reworded(folder: Path) -> None:
     questions: dict[str, list[str]] = {}
     for intent, text in read_labelled(folder / "clinc150.train.tsv.xz"):
         questions.setdefault(intent, []).append(text)
-    answer = {intent: f"Here is our page on {intent.replace('_', ' ')}." for intent in questions}
-    taught = [
-        (texts[turn], answer[intent]) for turn in (0, 50) for intent, texts in questions.items()
-    ]
-    bot = glotta.train_chatbot(taught[:200], seed=1, quiet=True)
-    asked = [
-        (text, answer[intent]) for intent, text in read_labelled(folder / "clinc150.test.tsv.xz")
-    ]
-    for name, pairs in (("taught questions", taught[:200]), ("other people's wordings", asked)):
-        show(f"Right answers to {name}", glotta.evaluate(bot, pairs).exact_match)
+    taught = [(texts[turn], intent) for turn in (0, 50) for intent, texts in questions.items()]
+    asked, others = ([*read_labelled(folder / f"clinc150{s}.test.tsv.xz")] for s in ("", "-oos"))
+    named = {intent: f"Here is our page on {intent.replace('_', ' ')}." for intent in questions}
+    numbered = {intent: f"See page {number}." for number, intent in enumerate(questions)}
+    show("Answers", "right", "wrong", "declined", "out of scope and declined")
+    for name, answer in ("that name their subject", named), ("that are page numbers", numbered):
+        bot = glotta.train_chatbot([(q, answer[intent]) for q, intent in taught[:200]], quiet=True)
+        found = zip(bot.match([text for _, text in asked]), asked, strict=True)
+        counts = Counter(match and match.answer == answer[intent] for match, (intent, _) in found)
+        declined = bot.match([text for _, text in others]).count(None) / len(others)
+        show(name, *(100 * counts[key] / len(asked) for key in (True, False, None)), 100 * declined)
 
 
 if __name__ == "__main__":

@@ -160,3 +160,14 @@ def test_an_unsound_file_is_refused(bot, tmp_path, change):
     replace(bot.file, settings=bot.file.settings | change).write(tmp_path / "m")
     with pytest.raises(glotta.ModelError, match="not a sound chatbot"):
         glotta.load(tmp_path / "m")
+
+
+def test_format_2_files_still_answer():
+    """Their table of vectors is cut down to a few words."""
+    bot = glotta.load(FIXTURES / "answers-v2.glotta")
+    expected = "Only on the terrace.", "Can I bring my dog?", pytest.approx(0.992, abs=2e-3)
+    assert (bot.match("a puppy, can I bring it?"), bot.reply("qzx")) == (expected, SORRY)
+    model = glotta.load(FIXTURES / "classifier-v2.glotta")
+    assert model.classify("puppy barked") == ("pets", pytest.approx(0.941, abs=2e-3))
+    tags = glotta.load(FIXTURES / "tags-v2.glotta").tags("my dog is barking, it rains")
+    assert dict(tags) == pytest.approx({"pets": 0.973, "weather": 0.644}, abs=2e-3)

@@ -8,7 +8,7 @@ import numpy as np
 
 from glotta.kernels import Array
 from glotta.models.chatbot.nearest import Nearest
-from glotta.models.classifier.lexicon import index, numbers_of
+from glotta.models.classifier.lexicon import frozen, index, numbers_of
 from glotta.models.classifier.vectors import WordVectors
 from glotta.text.features import split
 from glotta.text.folding import folding
@@ -45,7 +45,7 @@ class WordingReader:
     def read(self, texts: Iterable[str]) -> Wording:
         written = list(dict.fromkeys(_WORD.findall(" ".join(texts).casefold())))
         words, firsts = split(written, folding(letters_only=False))
-        rows = numbers_of(self._slots, np.append(words.keys, np.uint32(0))[firsts[:-1]])
+        rows = numbers_of(self._slots, frozen(np.append(words.keys, np.uint32(0))[firsts[:-1]]))
         known = np.flatnonzero(rows >= 0)
         vectors = np.zeros((len(written), self._vectors.rows.shape[1]), np.float32)
         vectors[known] = self._vectors.rows[rows[known]] * self._vectors.scales[rows[known], None]

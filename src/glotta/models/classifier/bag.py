@@ -15,7 +15,7 @@ from glotta.kernels import Array, float32, inner, kernel, prefetch, uint64
 from glotta.models.classifier.lexicon import frozen, index
 from glotta.models.classifier.rows import home
 from glotta.models.classifier.softmax import write_best, write_no_answer
-from glotta.models.classifier.terms import EDGE
+from glotta.models.classifier.terms import EDGE, add_up
 from glotta.models.file import ModelFile
 from glotta.text.features import (
     MAX_GRAMS,
@@ -30,8 +30,6 @@ from glotta.text.features import (
 from glotta.text.folding import folding
 
 _KEYS_PER_WORD = MAX_GRAMS + 3
-
-_AHEAD = 8
 
 
 class Lexicon(NamedTuple):
@@ -175,20 +173,8 @@ def _predict(
             write_no_answer(labels[text], probabilities[text])
         else:
             start, end = bounds[text], bounds[text + 1]
-            _add_up(weights, bias, features[start:end], values[start:end], logits)
+            for label in range(len(bias)):
+                logits[label] = bias[label]
+            add_up(weights, features[start:end], values[start:end], logits)
             write_best(logits, spare, labels[text], probabilities[text])
     return 0
-
-
-@inner
-def _add_up(weights: Array, bias: Array, features: Array, values: Array, logits: Array) -> None:
-    """The logits of one bag."""
-    for label in range(len(logits)):
-        logits[label] = bias[label]
-    for at in range(len(features)):
-        if at + _AHEAD < len(features):
-            for label in range(0, len(logits), 64 // weights.itemsize):
-                prefetch(weights, features[at + _AHEAD] * len(logits) + label)
-        row, value = weights[features[at]], values[at]
-        for label in range(len(logits)):
-            logits[label] += value * float32(row[label])

@@ -8,13 +8,15 @@ from glotta.models.classifier.rows import home
 UNKNOWN = -1
 
 _AHEAD = 16  # look-ups between asking for a slot and reading it
+_WINDOW = 4
 
 
 @kernel
 def index(keys: Array) -> Array:
-    """The slots for distinct keys. A slot holds a key above its number plus 1, or else 0."""
+    """A slot holds a key above its first place plus 1, or else 0."""
     slots = np.zeros(3 * len(keys) + 1, np.int64)
-    for number in range(len(keys)):
+    for number in range(len(keys) - 1, -1, -1):
+        prefetch(slots, home(slots, keys[max(number - _AHEAD, 0)]))
         slots[_place(slots, keys[number])] = int64(keys[number]) << 31 | number + 1
     return slots
 
@@ -50,7 +52,15 @@ def find_all(slots: Array, keys: Array, numbers: Array) -> None:
         prefetch(slots, home(slots, keys[at]))
     for at in range(len(keys)):
         prefetch(slots, home(slots, keys[uint64(min(at + _AHEAD, len(keys) - 1))]))
-        numbers[at] = (slots[_place(slots, keys[at])] & 0x7FFFFFFF) - 1
+        # A few slots at once and with no branch, since whether a key is known cannot be predicted.
+        key, start, found, full = keys[at], home(slots, keys[at]), 0, True
+        for place in range(_WINDOW):
+            slot = slots[uint64(min(start + place, len(slots) - 1))]
+            found |= slot & -int64(slot >> 31 == key)
+            full &= slot != 0
+        if full & (found == 0):
+            found = slots[_place(slots, key)]
+        numbers[at] = (found & 0x7FFFFFFF) - 1
 
 
 @inner

@@ -4,12 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glotta.kernels import Array, inner, kernel, uint64
+from glotta.kernels import Array, float32, inner, kernel, prefetch, uint64
 from glotta.models.classifier.rows import home
 from glotta.text.features import MAX_ORDER, Words, gram_keys, pair_key
 
 EDGE = np.uint32(0)  # the word before the first and after the last
 
+_AHEAD = 12
+_NARROW = 4  # rows that are shorter are summed a column at a time
 _TF = (1 + np.log(np.arange(256).clip(1))).astype(np.float32)
 
 
@@ -74,3 +76,32 @@ def long_grams(words: Words, word: int, shortest: int, keys: Array) -> int:
         kept += order >= shortest
         order, longest = (order + 1, longest) if order < longest else (1, min(order + 1, MAX_ORDER))
     return kept
+
+
+@inner
+def add_up(weights: Array, features: Array, values: Array, logits: Array) -> None:
+    """Add each feature's row times its value. Four rows at a time share the loop's overhead."""
+    whole, width = len(features) & -4, len(logits)
+    if width < _NARROW:
+        for n in range(width):
+            total = float32(0)
+            for at in range(len(features)):
+                total += values[at] * float32(weights[features[at], n])
+            logits[n] += total
+        return
+    for at in range(0, whole, 4):
+        for ahead in range(at + _AHEAD, min(at + _AHEAD + 4, len(features))):
+            for label in range(0, width, 64 // weights.itemsize):
+                prefetch(weights, features[uint64(ahead)] * width + label)
+        i = uint64(at)
+        j, k, m = i + uint64(1), i + uint64(2), i + uint64(3)
+        one, two = weights[features[i]], weights[features[j]]
+        three, four = weights[features[k]], weights[features[m]]
+        a, b, c, d = values[i], values[j], values[k], values[m]
+        for n in range(width):
+            first = a * float32(one[n]) + b * float32(two[n])
+            logits[n] += first + c * float32(three[n]) + d * float32(four[n])
+    for at in range(whole, len(features)):
+        row, value = weights[features[at]], values[at]
+        for n in range(width):
+            logits[n] += value * float32(row[n])

@@ -13,17 +13,18 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from glotta.errors import ModelError
-from glotta.kernels import Array, float32, inner, kernel, prefetch, uint64
-from glotta.models.classifier.lexicon import find_all, frozen, index
+from glotta.kernels import Array, float32, inner, int32, kernel, prefetch, uint64
+from glotta.models.classifier.lexicon import find_all, frozen, index, numbers_of
 from glotta.models.classifier.softmax import write_best, write_no_answer
 from glotta.models.classifier.tagging import Tagging, write_tags
-from glotta.models.classifier.terms import Tally, count_terms, long_grams, tally_for
+from glotta.models.classifier.terms import Tally, add_up, count_terms, long_grams, tally_for
 from glotta.models.classifier.vectors import WordVectors, add_products, embed
 from glotta.models.file import ModelFile
 from glotta.text.features import MAX_GRAMS, MAX_ORDER, UNFOLDED, Words, split, split_texts
 from glotta.text.folding import folding
 
-_UNSEEN_WORD, _UNSEEN_PAIR, _GRAM_WEIGHT, _SHORTEST_GRAM = range(4)
+_PAIR_WEIGHT, _GRAM_WEIGHT, _SHORTEST_GRAM = range(3)
+_WAITING = 256
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,12 @@ class Weighting:
 class Tables(NamedTuple):
     """A model as the kernels read it."""
 
-    slots: Array
-    factors: Array  # for each feature: its idf, negative if its row is folded, and its row's scale
+    slots: Array  # of the features, and after them of the vectors
+    # For each feature: its idf, negative if its row is folded; that times its row's scale; and its
+    # row of vectors. Two last rows stand for an unseen word or n-gram, and an unseen pair.
+    factors: Array
     weights: Array
     constants: Array
-    vector_slots: Array
     vector_rows: Array
     vector_scales: Array
     vector_weights: Array
@@ -69,6 +71,8 @@ class Workspace(NamedTuple):
     vector: Array
     gram_keys: Array
     gram_features: Array
+    rows: Array  # of weights, that wait to be added
+    amounts: Array
 
 
 class TfidfScorer:
@@ -85,13 +89,16 @@ class TfidfScorer:
         if not (((idf > 0) & (idf < 1e6) & (abs(scales) < 1e6)).all() and (abs(dense) < 1e6).all()):
             raise ModelError("its weights are out of range")
         signed = np.where(file.array("folded", np.bool_, len(keys)), -idf, idf)
-        unseen = weighting.unseen_idf, weighting.unseen_idf * weighting.pair_weight
+        vector_rows = numbers_of(index(vectors.keys), frozen(keys))
+        unseen = [[weighting.unseen_idf * weight, 0, -1] for weight in (1, weighting.pair_weight)]
+        factors = np.stack([signed, idf * scales, vector_rows], axis=1)
         self._tables = Tables(
-            index(frozen(keys)),
-            np.stack([signed, scales], axis=1),
+            index(frozen(np.append(keys, vectors.keys))),
+            np.vstack([factors, unseen], dtype=np.float32),
             frozen(file.array("weights", np.int8, len(keys), label_count)),
-            np.array([*unseen, weighting.gram_weight, weighting.shortest_gram], np.float32),
-            index(vectors.keys),
+            np.array(
+                [weighting.pair_weight, weighting.gram_weight, weighting.shortest_gram], np.float32
+            ),
             vectors.rows,
             vectors.scales,
             frozen(dense),
@@ -115,30 +122,37 @@ class TfidfScorer:
 def _workspace(tables: Tables, tally: Tally) -> Workspace:
     terms, vector = len(tally.keys), np.empty(tables.vector_rows.shape[1], np.float32)
     grams = np.empty(MAX_GRAMS + MAX_ORDER, np.uint32), np.empty(MAX_GRAMS, np.int32)
-    return Workspace(np.empty(terms, np.int32), np.empty(terms, np.int32), vector, *grams)
+    waiting = np.empty(_WAITING + MAX_GRAMS + 1, np.uint32)
+    amounts = np.empty(max(len(waiting), terms), np.float32)
+    return Workspace(
+        np.empty(terms, np.int32), np.empty(terms, np.int32), vector, *grams, waiting, amounts
+    )
 
 
 @inner
 def _look_up(tables: Tables, words: Words, first: int, end: int, tally: Tally, room: Any) -> Any:
     """Find a text's terms and its vector. Gives `count_terms`, and the scales of both sums."""
     factors, weights, constants = tables.factors, tables.weights, tables.constants
-    word_count, count = count_terms(words.keys, first, end, constants[_UNSEEN_PAIR] > 0, tally)
-    features = room.features[:count]
+    word_count, count = count_terms(words.keys, first, end, constants[_PAIR_WEIGHT] > 0, tally)
+    features, rows, tf = room.features[:count], room.vector_terms[:count], tally.tf
     find_all(tables.slots, tally.keys[:count], features)
-    for feature in features:
-        prefetch(factors, 2 * feature)
-        for label in range(0, min(weights.shape[1], 256), 64):
-            prefetch(weights, feature * weights.shape[1] + label)
-    vector_scale = float32(0)
-    if len(room.vector):
-        rows = room.vector_terms[:count]
-        find_all(tables.vector_slots, tally.keys[:count], rows)
-        vector_scale = embed(tables.vector_rows, tables.vector_scales, rows, tally.tf, room.vector)
-    square = float32(0)
+    known = len(weights)
     for term in range(count):
-        unseen = constants[_UNSEEN_WORD if term < word_count else _UNSEEN_PAIR]
-        value = tally.tf[term] * (unseen if features[term] < 0 else factors[features[term], 0])
-        square += value * value
+        feature = features[term]
+        rows[term] = max(feature - known, -1)
+        features[term] = (
+            feature if uint64(feature) < uint64(known) else known + (term >= word_count)
+        )
+        prefetch(factors, 3 * features[term])
+        prefetch(weights, features[term] * weights.shape[1])
+    square, vector_scale = float32(0), float32(0)
+    for term in range(count):
+        own = factors[uint64(features[term])]
+        square += (tf[term] * own[0]) * (tf[term] * own[0])
+        rows[term] = max(rows[term], int32(own[2]))
+    if len(room.vector):
+        table = tables.vector_rows, tables.vector_scales
+        vector_scale = embed(*table, rows, tf, room.amounts, room.vector)
     return word_count, count, float32(1) / np.sqrt(square), vector_scale
 
 
@@ -147,39 +161,37 @@ def _add_terms(
     tables: Tables, words: Words, tally: Tally, room: Any, span: Any, scale: Any, logits: Array
 ) -> None:
     """Add the rows of the terms from span[0] to span[1]. Those before span[2] are words."""
-    factors, weights, constants = tables.factors, tables.weights, tables.constants
+    factors, constants, rows, amounts = tables.factors, tables.constants, room.rows, room.amounts
+    size = 0
     for term in range(span[0], span[1]):
-        feature, idf = room.features[uint64(term)], constants[_UNSEEN_WORD]
-        value = tally.tf[uint64(term)] * scale
-        if feature >= 0:
-            idf, row = factors[uint64(feature), 0], weights[uint64(feature)]
-            amount = value * abs(idf) * factors[uint64(feature), 1]
-            for label in range(len(logits)):
-                logits[label] += amount * float32(row[label])
-        if term < span[2] and idf > 0 and constants[_GRAM_WEIGHT] > 0:
-            _add_grams(tables, words, tally.words[term], room, value * idf, logits)
+        feature, value = uint64(room.features[uint64(term)]), tally.tf[uint64(term)] * scale
+        rows[uint64(size)], amounts[uint64(size)] = feature, value * factors[feature, 1]
+        size += feature < uint64(len(tables.weights))
+        if (term < span[2]) & (factors[feature, 0] > 0) & (constants[_GRAM_WEIGHT] > 0):
+            value *= factors[feature, 0]
+            size = _list_grams(tables, words, tally.words[term], room, value, size)
+        if size >= _WAITING or term == span[1] - 1:
+            add_up(tables.weights, rows[:size], amounts[:size], logits)
+            size = 0
 
 
 @inner
-def _add_grams(
-    tables: Tables, words: Words, word: int, room: Any, value: Any, logits: Array
-) -> None:
-    factors, weights, constants = tables.factors, tables.weights, tables.constants
+def _list_grams(tables: Tables, words: Words, word: int, room: Any, value: Any, size: int) -> int:
+    """Put a word's n-grams after the `size` rows that wait, and give the new number."""
+    factors, constants, rows, amounts = tables.factors, tables.constants, room.rows, room.amounts
     count = long_grams(words, word, int(constants[_SHORTEST_GRAM]), room.gram_keys)
     features = room.gram_features[:count]
     find_all(tables.slots, room.gram_keys[:count], features)
-    square = float32(0)
-    for feature in features:
-        prefetch(weights, feature * len(logits))
-        idf = constants[_UNSEEN_WORD] if feature < 0 else factors[uint64(feature), 0]
-        square += idf * idf
+    square, first = float32(0), size
+    for found in features:
+        feature = min(uint64(found), uint64(len(tables.weights)))
+        rows[uint64(size)], amounts[uint64(size)] = feature, factors[feature, 1]
+        size += feature < uint64(len(tables.weights))
+        square += factors[feature, 0] * factors[feature, 0]
     value *= constants[_GRAM_WEIGHT] / np.sqrt(square)
-    for feature in features:
-        if feature >= 0:
-            row = weights[uint64(feature)]
-            amount = value * abs(factors[uint64(feature), 0]) * factors[uint64(feature), 1]
-            for label in range(len(logits)):
-                logits[label] += amount * float32(row[label])
+    for at in range(first, size):
+        amounts[uint64(at)] *= value
+    return size
 
 
 @kernel
@@ -195,24 +207,35 @@ def _predict(
     words, firsts = split_texts(table, codes, lengths, lengths[:0])
     if firsts[-1] == UNFOLDED:
         return UNFOLDED
-    tables, own_bias, tagging = Tables(*arrays[:8]), arrays[8], arrays[9]
+    tables, own_bias, tagging = Tables(*arrays[:7]), arrays[7], arrays[8]
     tally = tally_for(firsts)
     room, logits, spare = _workspace(tables, tally), np.empty_like(bias), np.empty_like(bias)
-    for text in range(len(lengths)):
+    start = own_bias if len(tagging) else bias  # a tag is as likely whatever is excluded
+    outputs = logits, spare, labels, probabilities
+    _answer_all(tables, words, firsts, tally, room, (start, bias, tagging), outputs)
+    return 0
+
+
+@inner
+def _answer_all(
+    tables: Tables, words: Words, firsts: Array, tally: Tally, room: Any, given: Any, outputs: Any
+) -> None:
+    start, bias, tagging = given
+    logits, spare, labels, probabilities = outputs
+    for text in range(len(firsts) - 1):
         first, end = firsts[text], firsts[text + 1]
         if first == end:
             write_no_answer(labels[text], probabilities[text])
             continue
         word_count, count, scale, _ = _look_up(tables, words, first, end, tally, room)
-        for label in range(len(logits)):  # a tag's probability is the same whatever is excluded
-            logits[label] = own_bias[label] if len(tagging) else bias[label]
+        for label in range(len(logits)):
+            logits[label] = start[label]
         _add_terms(tables, words, tally, room, (0, count, word_count), scale, logits)
         add_products(tables.vector_weights, room.vector, logits)
         if len(tagging):
             write_tags(logits, tagging, bias, labels[text], probabilities[text])
         else:
             write_best(logits, spare, labels[text], probabilities[text])
-    return 0
 
 
 @kernel
@@ -221,11 +244,12 @@ def _logits_by_word(tables: Tables, words: Words, firsts: Array) -> Array:
     tally, end = tally_for(firsts), firsts[1]
     room, logits = _workspace(tables, tally), np.zeros((end, tables.weights.shape[1]), np.float32)
     word_count, count, scale, vector_scale = _look_up(tables, words, 0, end, tally, room)
-    vector = room.vector
+    vector, found = room.vector, np.empty(count, np.int32)
+    find_all(tables.slots, tally.keys[:count], found)
     for term in range(count):
         own = logits[min(tally.words[term], end - 1)]
         _add_terms(tables, words, tally, room, (term, term + 1, word_count), scale, own)
-        row = room.vector_terms[term] if len(room.vector) else -1
+        row = max(found[term] - len(tables.weights), int32(tables.factors[room.features[term], 2]))
         if row >= 0:
             amount = vector_scale * tally.tf[term] * tables.vector_scales[row]
             for axis in range(len(vector)):

@@ -8,6 +8,7 @@ import numpy as np
 from glotta.errors import ModelError
 from glotta.kernels import Array, float32, inner, prefetch, uint64
 from glotta.models.classifier.lexicon import frozen
+from glotta.models.classifier.terms import add_up
 from glotta.models.file import ModelFile
 
 ENGLISH = Path(__file__).parent.with_name("builtin") / "english.vectors"
@@ -46,18 +47,19 @@ class WordVectors(NamedTuple):
 
 
 @inner
-def embed(rows: Array, scales: Array, words: Array, amounts: Array, vector: Array) -> np.float32:
-    """Write the vector of the words with these row numbers. Gives what their sum was scaled by."""
-    for word in words:
-        prefetch(scales, word)
+def embed(
+    rows: Array, scales: Array, terms: Array, amounts: Array, spare: Array, vector: Array
+) -> np.float32:
+    """Write the vector of the terms with these rows or -1, spoiling them. Gives its scale."""
+    count = 0
+    for at in range(len(terms)):  # gathered first, since which terms have rows follows no pattern
+        row = terms[at]
+        terms[uint64(count)], spare[uint64(count)] = row, amounts[at] * scales[uint64(max(row, 0))]
+        count += row >= 0
         for line in range(0, len(vector) + 1, 64):
-            prefetch(rows, word * len(vector) + line)
+            prefetch(rows, row * len(vector) + line)
     vector[:] = 0
-    for at in range(len(words)):
-        if words[at] >= 0:
-            row, amount = rows[uint64(words[at])], amounts[at] * scales[uint64(words[at])]
-            for axis in range(len(vector)):
-                vector[axis] += amount * float32(row[axis])
+    add_up(rows, terms[:count].view(np.uint32), spare[:count], vector)
     square = _LEAST_LENGTH * _LEAST_LENGTH
     for axis in range(len(vector)):
         square += vector[axis] * vector[axis]

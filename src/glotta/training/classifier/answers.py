@@ -9,7 +9,6 @@ from glotta.errors import OptionError
 from glotta.models.chatbot.answers import AnswerBot, Fitness, question_key
 from glotta.models.chatbot.model import Chatbot
 from glotta.models.classifier.tagging import Tagging
-from glotta.models.classifier.tfidf import Weighting
 from glotta.models.file import ModelFile, check_output
 from glotta.training.budget import Budget
 from glotta.training.classifier.defaults import name_as_text
@@ -24,9 +23,9 @@ FALLBACK = "Sorry, I don't know the answer to that."
 _HINT_CHARACTERS = 200  # the start of an answer is one more example of its questions
 _STOCK_SHARE = 0.15
 # A logistic regression on bots of 1 to 150 of CLINC150's intents, asked its dev requests.
-_SLOPE, _OFFSET, _WITH_VECTORS = 5.7, 5.5, -0.65
-_PER_LOG_EXAMPLES, _PER_LOG_EXAMPLES_OF_AN_ANSWER = -0.58, -0.63
-_FITNESS = Fitness(coverage=2.7, recall=0.6, changed_subject=-8.0, threshold=0.28)
+_SLOPE, _OFFSET = 5.96, 4.85
+_PER_LOG_EXAMPLES, _PER_LOG_EXAMPLES_OF_AN_ANSWER = -0.53, -0.52
+_FITNESS = Fitness(coverage=2.38, recall=0.85, changed_subject=-8.0, threshold=0.28)
 _FEWEST_EXAMPLES = 100  # a smaller bot is no bolder: most of what it is asked, it was not taught
 _OF_A_NETWORK = (
     "valid epochs steps tokenizer vocabulary cell width depth dropout learning_rate "
@@ -129,7 +128,6 @@ def _calibration(file: ModelFile, examples: int) -> Tagging:
     count = len(file.settings["labels"])
     offset = (
         _OFFSET
-        + _WITH_VECTORS * bool(Weighting.read(file).vector_weight)
         + _PER_LOG_EXAMPLES * log(max(examples, _FEWEST_EXAMPLES))
         + _PER_LOG_EXAMPLES_OF_AN_ANSWER * log(min(examples / count, 20))
     )

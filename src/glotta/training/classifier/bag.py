@@ -9,11 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from glotta.kernels import Array
-from glotta.models.classifier.tagging import Tagging
 from glotta.models.classifier.vectors import WordVectors
 from glotta.text.features import MAX_ORDER
 from glotta.training.classifier import svm
-from glotta.training.classifier.calibration import PRIOR_SHIFT, commonness
 from glotta.training.classifier.defaults import Choice, epochs_for, plan_for
 from glotta.training.classifier.design import Design, FeatureCounts, FeatureSpace, relevance
 from glotta.training.classifier.examples import Examples, LabelledTexts
@@ -22,7 +20,13 @@ from glotta.training.classifier.run import ClassifierRun, Trained
 from glotta.training.classifier.start import StartingPoint
 from glotta.training.classifier.targets import Targets
 from glotta.training.classifier.terms import Occurrences, Terms, list_terms, read_words
-from glotta.training.classifier.trials import Calibration, Verdict, hold_out, judge
+from glotta.training.classifier.trials import (
+    Calibration,
+    Verdict,
+    default_calibration,
+    hold_out,
+    judge,
+)
 
 _MOST_WEIGHTS = 1 << 26
 _FEATURE_LIMITS = (50_000, 2_000_000)
@@ -31,7 +35,6 @@ _FEW_EXAMPLES = 20  # a label with fewer also learns from its hint
 _TRIAL_EPOCHS, _TRIAL_EXAMPLES = 2, 60_000
 _TIME_TO_SURVEY, _TIME_FOR_TRIALS = 0.15, 0.4  # shares of the time allowed, at which each ends
 _STEPS_AT_ONCE = 4096  # between looks at the clock
-_TAG_SLOPE, _TAG_OFFSET = 4, 0.7  # where there is too little data to calibrate on
 
 
 class Block(NamedTuple):
@@ -59,13 +62,14 @@ class BagTrainer:
         targets: Targets,
         hints: Sequence[str],
         words_only: bool,
+        several: bool,
         start: StartingPoint | None,
         run: ClassifierRun,
     ) -> None:
         self._examples, self._targets, self._start, self._run = examples, targets, start, run
         self._batch = batch = next(examples.batches())
         self._counts = counts = targets.label_counts(examples.counts)
-        self._plan = plan = plan_for(batch.texts, run.examples, len(counts), words_only)
+        self._plan = plan = plan_for(batch.texts, run.examples, len(counts), words_only, several)
         if start:
             choice = plan.choice._replace(vector_weight=start.weighting.vector_weight)
             self._plan = plan._replace(
@@ -96,10 +100,10 @@ class BagTrainer:
             self._first = self._first._replace(entries=np.append(entries, answers).astype(np.int32))
         if start:  # the counts of the new data say nothing of how common the labels are
             self._counts = np.ones_like(counts)
+        self._default = default_calibration(targets, examples.counts, self._counts, several, start)
 
-    def train(self, valid: LabelledTexts | None, several: bool) -> Trained:
+    def train(self, valid: LabelledTexts | None) -> Trained:
         run, first, in_memory = self._run, self._first, self._examples.in_memory
-        self._default = self._default_calibration(several)
         held = np.zeros(len(first.entries), bool)
         if not valid:
             held[: first.own] = hold_out(self._batch, self._targets, run.examples)
@@ -248,24 +252,6 @@ class BagTrainer:
             )
             params.bias[:old] = start.bias
         return params
-
-    def _default_calibration(self, several: bool) -> Calibration:
-        start, labels = self._start, len(self._counts)
-        if not several:
-            shifts = PRIOR_SHIFT * commonness(self._counts)
-            usual = 1 + 1.5 * float(np.log(labels))  # near what validation gives where there is any
-            return Calibration(start.logit_scale if start else usual, shifts, None)
-        tagging = replace(
-            Tagging.linear(_TAG_SLOPE, _TAG_OFFSET, labels),
-            at_least_one=bool(self._targets.sizes(self._examples.counts).all()),
-            separator=self._targets.separator,
-        )
-        if start and (old := start.tagging):
-            tagging.slopes[:], count = old.slopes, len(old.offsets)
-            tagging.offsets[:] = np.pad(old.offsets, (0, labels - count), "median")
-            tagging.thresholds[:] = np.pad(old.thresholds, (0, labels - count), "median")
-            tagging = replace(tagging, at_least_one=tagging.at_least_one and old.at_least_one)
-        return Calibration(1, np.zeros(labels, np.float32), tagging)
 
     def _judge(self, fit: Fit) -> Verdict:
         check = self._check

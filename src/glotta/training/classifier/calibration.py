@@ -10,9 +10,10 @@ from glotta.models.classifier.tagging import Tagging, evidence
 _LEAST, _MOST = 0.1, 20.0
 _ROUNDS = 12
 _DOUBT = 0.01  # the share of labels that may be wrong, which must not flatten all the others
-PRIOR_SHIFT, _SHIFTS = 0.05, np.linspace(-0.05, 0.2, 21)
-_SHIFT_BLUR, _SHIFT_DOUBT, _RAREST = 0.02, 0.1, 4
+PRIOR_SHIFT, _SHIFTS = 0.04, np.linspace(-0.04, 0.2, 25)
+_SHIFT_BLUR, _SHIFT_DOUBT, _RAREST = 0.02, 5, 4
 _SLOPE_PULL, _OFFSET_PULL, _F1_PULL = 0.5, 1.0, 4
+_MICRO_WEIGHT = 3  # against macro F1, in the choice of thresholds
 _LEAST_SLOPES = 0.5, 0.5, -2  # a higher score is never less likely
 
 
@@ -47,6 +48,7 @@ def prior_shift(scores: Array, labels: Array, common: Array) -> float:
     """How much of its `commonness` to take from a label's score, so that rare ones can win.
 
     It is the amount with the best sum of accuracy and macro F1, smoothed over its neighbours.
+    The fewer examples the rare labels have, the nearer it stays to PRIOR_SHIFT.
     """
     if np.ptp(common) < 0.2:
         return PRIOR_SHIFT
@@ -58,7 +60,8 @@ def prior_shift(scores: Array, labels: Array, common: Array) -> float:
         f1 = 2 * right[true > 0] / (true + np.bincount(answers, minlength=size))[true > 0]
         merits.append(right.sum() / len(labels) + f1.mean())
     near = np.exp(-0.5 * np.square((_SHIFTS[:, None] - _SHIFTS) / _SHIFT_BLUR))
-    doubt = np.square((_SHIFTS - PRIOR_SHIFT) / PRIOR_SHIFT) * _SHIFT_DOUBT / len(labels) ** 0.5
+    noise = np.sqrt((1 / true[true > 0]).sum()) / (true > 0).sum()  # of macro F1, up to a factor
+    doubt = np.abs(_SHIFTS - PRIOR_SHIFT) * _SHIFT_DOUBT * noise
     return float(_SHIFTS[(near @ merits / near.sum(axis=1) - doubt).argmax()])
 
 
@@ -93,7 +96,7 @@ def _sigmoid(odds: Array) -> Array:
 
 
 def _thresholds(shares: Array, truth: Array) -> Array:
-    """Those that give the best sum of micro and macro F1.
+    """Those that give the best weighted sum of micro and macro F1.
 
     For true probabilities, the best threshold is half the F1 that it gives (Lipton et al. 2014).
     That rests on far more examples than a search among each label's scores would.
@@ -104,6 +107,6 @@ def _thresholds(shares: Array, truth: Array) -> Array:
         right, sizes = 2 * (chosen & truth).sum(axis=0), chosen.sum(axis=0) + truth.sum(axis=0)
         micro = (right.sum() + 1) / (sizes.sum() + 2)
         own = (right + _F1_PULL * micro) / (sizes + _F1_PULL)
-        own_share = 1 / (1 + len(sizes) * (sizes + 1) / (sizes + 1).sum())
+        own_share = 1 / (1 + _MICRO_WEIGHT * len(sizes) * (sizes + 1) / (sizes + 1).sum())
         thresholds = (own_share * own + (1 - own_share) * micro) / 2
     return thresholds

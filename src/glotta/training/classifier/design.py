@@ -67,10 +67,10 @@ class FeatureSpace:
         self._slots, self._vector_slots = index(frozen(keys)), index(vectors.keys)
 
     def find(self, keys: Array) -> Array:
-        return numbers_of(self._slots, keys)
+        return numbers_of(self._slots, frozen(keys))
 
     def embed(self, terms: Terms) -> Array:
-        rows = numbers_of(self._vector_slots, terms.keys)
+        rows = numbers_of(self._vector_slots, frozen(terms.keys))
         return _embed_all(*self.vectors[1:], rows[terms.numbers], terms.tf, terms.bounds)
 
     def design(self, terms: Terms, vectors: Array, idf: Array, weighting: Weighting) -> Design:
@@ -127,9 +127,10 @@ def _divergences(terms: Terms, texts: Array, starts: Array) -> tuple[Array, Arra
 @kernel
 def _embed_all(rows: Array, scales: Array, words: Array, tf: Array, bounds: Array) -> Array:
     vectors = np.empty((len(bounds) - 1, rows.shape[1]), np.float32)
+    spare = np.empty(len(tf), np.float32)
     for text in range(len(vectors) if rows.shape[1] else 0):
         start, end = bounds[text], bounds[text + 1]
-        embed(rows, scales, words[start:end], tf[start:end], vectors[text])
+        embed(rows, scales, words[start:end], tf[start:end], spare, vectors[text])
     return vectors
 
 

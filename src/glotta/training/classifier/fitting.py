@@ -79,8 +79,10 @@ def fit_classifier(
             else:
                 hints = list(map(hint, targets.labels)) if features == "all" else []
                 point = StartingPoint.of(start) if start else None
-                trainer = BagTrainer(examples, targets, hints, features == "words", point, run)
-                trained = trainer.train(validation, several)
+                trainer = BagTrainer(
+                    examples, targets, hints, features == "words", several, point, run
+                )
+                trained = trainer.train(validation)
     settings = {"features": features, "labels": targets.labels, **trained.settings}
     record = {"examples": run.examples, "steps": run.steps, **trained.record}
     if start:

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from glotta.kernels import Array, float32, inner, kernel, prefetch, uint64
+from glotta.kernels import Array, float32, inner, kernel, uint64
+from glotta.models.classifier.terms import add_up
 from glotta.models.classifier.vectors import add_products
 from glotta.training.classifier.design import Design
 
 _BIAS_SQUARE = np.float32(0.05)  # the bias is the weight of a feature that has this square
 _MOST_RIVALS = 40  # wrong labels that one example may push against at a time
-_AHEAD = 6
 
 
 class Parameters(NamedTuple):
@@ -65,14 +65,9 @@ def _score(params: Parameters, features: Array, values: Array, vector: Array, sc
     square = _BIAS_SQUARE
     for label in range(len(scores)):
         scores[label] = bias[label]
-    for at in range(len(features)):
-        ahead = features[uint64(min(at + _AHEAD, len(features) - 1))]
-        for label in range(0, len(scores), 16):
-            prefetch(weights, ahead * len(scores) + label)
-        row, value = weights[features[at]], values[at]
-        square += value * value
-        for label in range(len(scores)):
-            scores[label] += value * row[label]
+    for at in range(len(values)):
+        square += values[at] * values[at]
+    add_up(weights, features, values, scores)
     add_products(vector_weights, vector, scores)
     for axis in range(len(vector)):
         square += vector[axis] * vector[axis]

@@ -1,5 +1,7 @@
 """Judging a trial on validation data, which also calibrates it."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from glotta.kernels import Array
 from glotta.models.classifier.tagging import Tagging
 from glotta.training.classifier.calibration import (
+    PRIOR_SHIFT,
     commonness,
     fit_logit_scale,
     fit_tagging,
@@ -14,9 +17,11 @@ from glotta.training.classifier.calibration import (
     prior_shift,
 )
 from glotta.training.classifier.examples import LabelledTexts
+from glotta.training.classifier.start import StartingPoint
 from glotta.training.classifier.targets import Targets
 
 _LEAST_TO_HOLD_OUT, _HELD_SHARE, _MOST_HELD = 400, 0.2, 5000
+_TAG_SLOPE, _TAG_OFFSET = 4, 0.7
 MOST_VALID_SCORES = 4_000_000  # examples times labels
 
 
@@ -34,9 +39,35 @@ class Verdict(NamedTuple):
     record: dict[str, float]
 
     def beats(self, other: "Verdict") -> bool:
-        """Whether the loss is lower by more than its standard error."""
+        """Whether the loss is lower by more than twice its standard error."""
         gains = other.losses - self.losses
-        return bool(gains.mean() > gains.std() / len(gains) ** 0.5)
+        return bool(gains.mean() > 2 * gains.std() / len(gains) ** 0.5)
+
+
+def default_calibration(
+    targets: Targets,
+    entries: Iterable[int],
+    counts: Array,
+    several: bool,
+    start: StartingPoint | None,
+) -> Calibration:
+    """What serves where there is too little data to calibrate on, and else is the prior."""
+    labels = len(counts)
+    if not several:
+        shifts = PRIOR_SHIFT * commonness(counts)
+        usual = 1 + 1.5 * float(np.log(labels))  # near what validation gives where there is any
+        return Calibration(start.logit_scale if start else usual, shifts, None)
+    tagging = replace(
+        Tagging.linear(_TAG_SLOPE, _TAG_OFFSET, labels),
+        at_least_one=bool(targets.sizes(entries).all()),
+        separator=targets.separator,
+    )
+    if start and (old := start.tagging):
+        tagging.slopes[:], count = old.slopes, len(old.offsets)
+        tagging.offsets[:] = np.pad(old.offsets, (0, labels - count), "median")
+        tagging.thresholds[:] = np.pad(old.thresholds, (0, labels - count), "median")
+        tagging = replace(tagging, at_least_one=tagging.at_least_one and old.at_least_one)
+    return Calibration(1, np.zeros(labels, np.float32), tagging)
 
 
 def judge(scores: Array, truth: Array, counts: Array, default: Calibration) -> Verdict:
