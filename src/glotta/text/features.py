@@ -43,6 +43,8 @@ _NOWHERE = np.empty(0, np.int64)
 _I, _DOT = ord("i"), ord(DOT_ABOVE)
 _CYRILLIC = script_number("CYRILLIC") << SCRIPT_SHIFT
 _STRESSED = tuple(_CYRILLIC | ord(vowel) for vowel in "аеиоуыэюяіє")
+_HASHTAG = 2  # a scan adds this to its suspicion of markup
+_GROUP = 32  # words that are searched at once for a stretched letter
 _OTHER_ALPHABETS = 0x530  # after Latin, Greek and Cyrillic
 
 
@@ -134,24 +136,31 @@ def split_texts(table: Array, codes: Array, lengths: Array, ends: Array) -> tupl
 @inner
 def _split(table: Array, codes: Array, words: Words, first: int, ends: Array, spare: Array) -> int:
     count, suspect = _scan(table, codes, words, first, ends)
-    lenient = table[ord(" ")] & LENIENT
     if suspect:
         copy = spare[: len(codes)]
         for at in range(len(codes)):
             copy[at] = narrow(codes[at])
-        if blank_markup(copy) | (lenient != 0 and blank_hashtags(table, copy)):
+        if blank_markup(copy) | (suspect & _HASHTAG != 0 and blank_hashtags(table, copy)):
             count, _ = _scan(table, copy, words, first, ends)
-    if (
-        lenient
-        and count > first
-        and _has_triple(words.units, words.bounds[first], words.bounds[count])
-    ):
-        count = _unstretch(words, first, count, ends)
+    for start in range(first, count if table[ord(" ")] & LENIENT else first, _GROUP):
+        if _has_triple(words, start, min(start + _GROUP, count)):
+            return _unstretch(words, start, count, ends)
     return count
 
 
 @inner
-def _has_triple(units: Array, start: int, end: int) -> bool:
+def _has_triple(words: Words, first: int, end: int) -> bool:
+    """Whether a word has a letter three times in a row."""
+    units, bounds, _ = words
+    if not _has_run(units, bounds[first], bounds[end]):
+        return False
+    while first < end and not _has_run(units, bounds[first], bounds[first + 1]):
+        first += 1
+    return first < end
+
+
+@inner
+def _has_run(units: Array, start: int, end: int) -> bool:
     found = False
     for at in range(uint64(start + 2), uint64(end)):
         unit = units[at]
@@ -186,8 +195,8 @@ def _unstretch(words: Words, first: int, count: int, ends: Array) -> int:
 
 
 @inner
-def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> tuple[int, bool]:
-    """Append one text's words. Give the new count or UNFOLDED, and whether there may be markup.
+def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> tuple[int, int]:
+    """Append one text's words. Give the new count or UNFOLDED, and 1 if there may be markup.
 
     The inner loop is a short cut for plain letters and spaces. It writes the word in hand at every
     character and counts it when it ends, which spares the processor a branch that it could not
@@ -196,8 +205,7 @@ def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> 
     units, bounds, keys = words
     one, length = uint64(1), uint64(len(codes))
     at, count, filled, state = uint64(0), uint64(first), uint64(bounds[first]), uint64(0)
-    width = part = 0
-    suspect = False
+    width = part = suspect = 0
     while at <= length:
         stop = uint64(0) if part else length
         while at < stop:
@@ -216,10 +224,10 @@ def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> 
             at += one
         entry = table[uint64(codes[at] + part)] if at < length else SPACE
         if entry == 0:
-            return UNFOLDED, False
+            return UNFOLDED, 0
         if entry & MARKUP:
             following = codes[at + one] if at + one < length else ord(" ")
-            suspect |= may_follow_markup(following) or codes[at] == ord("#")
+            suspect |= _HASHTAG if codes[at] == ord("#") else may_follow_markup(following)
         if entry & ACCENT:
             if width and not (
                 (codes[at] == _DOT and units[filled - one] == uint32(table[_I]))

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import chain, pairwise, repeat
-from typing import Any, NamedTuple, TypeVar, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
@@ -20,11 +21,13 @@ from glotta.text.folding import folding
 from glotta.text.language_tags import base_language
 
 _CHUNK_CHARACTERS = 1 << 17
+_new: Any = tuple.__new__
 
 
 class Identification(Prediction):
     """A language and its probability. `script` is an ISO 15924 code, or empty for "und"."""
 
+    __slots__ = ()
     script = ""
 
 
@@ -38,16 +41,22 @@ class _SpanFields(NamedTuple):
 class Span(_SpanFields):
     """The stretch `text[start:end]`, its language and probability; and also its `script`."""
 
+    __slots__ = ()
     script = ""
 
 
-Result = TypeVar("Result", Identification, Span)
+@cache
+def _in_script(kind: type, script: str) -> type[Any]:
+    """A kind of result whose `script` is this one. An attribute of each would triple its cost."""
+
+    def reduce(result: tuple[Any, ...]) -> tuple[Any, ...]:
+        return _result, (kind, script, tuple(result))
+
+    return type(kind.__name__, (kind,), {"__slots__": (), "script": script, "__reduce__": reduce})
 
 
-def _with_script(kind: type[Result], fields: tuple[Any, ...], script: str) -> Result:
-    result = tuple.__new__(kind, fields)
-    result.script = script
-    return result
+def _result(kind: type, script: str, fields: tuple[Any, ...]) -> Any:
+    return _new(_in_script(kind, script), fields)
 
 
 class Identifications(Predictions):
@@ -59,21 +68,21 @@ class Identifications(Predictions):
 
     @property
     def scripts(self) -> list[str]:
-        return self._scripts.tolist()  # type: ignore[no-any-return]
+        return list(self._scripts)
 
     @overload
     def __getitem__(self, index: int) -> Identification: ...
     @overload
     def __getitem__(self, index: slice) -> "Identifications": ...
-    def __getitem__(self, index: int | slice) -> "Identification | Identifications":
+    def __getitem__(self, index: int | slice) -> Any:
         chances, scripts = self.probabilities[index], self._scripts[index]
         if isinstance(index, slice):
             return Identifications(self.labels[index], chances, scripts)
-        return _with_script(Identification, (self.labels[index], float(chances)), str(scripts))
+        return _result(Identification, str(scripts), (self.labels[index], float(chances)))
 
     def __iter__(self) -> Iterator[Identification]:
-        pairs = zip(self.labels, self.probabilities.tolist(), strict=True)
-        return map(_with_script, repeat(Identification), pairs, self.scripts)
+        kinds = map(_in_script, repeat(Identification), self.scripts)
+        return map(_new, kinds, zip(self.labels, self.probabilities.tolist(), strict=True))
 
 
 class Identifier(Classifier):
@@ -91,6 +100,10 @@ class Identifier(Classifier):
         # By column, with "und" last.
         self._answers = self._answers[[*owners, -1]]
         self._scripts = np.array([*map(str, scripts), ""], object)
+        self._kinds: list[type[Identification]] = [
+            _in_script(Identification, script) for script in self._scripts
+        ]
+        self._span_kinds = np.array([_in_script(Span, script) for script in self._scripts], object)
 
     def label_for(self, language: str) -> str:
         """The label for a code, a tag such as `pt-BR` or `eng_Latn`, or an English name."""
@@ -129,14 +142,13 @@ class Identifier(Classifier):
             self._folding.learn(codes)
             rows, probabilities, bounds = find_spans(*arguments)
         starts, ends, columns = rows.T
-        labels, scripts = self._answers[columns].tolist(), self._scripts[columns].tolist()
+        labels, kinds = self._answers[columns].tolist(), self._span_kinds[columns].tolist()
         fields = zip(starts.tolist(), ends.tolist(), labels, probabilities.tolist(), strict=True)
-        spans = list(map(_with_script, repeat(Span), fields, scripts))
+        spans = list(map(_new, kinds, fields))
         return [spans[first:end] for first, end in pairwise(bounds.tolist())]
 
     def _prediction(self, found: int, probability: float) -> Identification:
-        fields = self._answers[found], probability
-        return _with_script(Identification, fields, self._scripts[found])
+        return tuple.__new__(self._kinds[found], (self._answers[found], probability))
 
     def _predictions(self, found: Array, probabilities: Array) -> Identifications:
         return Identifications(self._answers[found].tolist(), probabilities, self._scripts[found])
