@@ -16,7 +16,7 @@ from sklearn.preprocessing import FunctionTransformer
 
 import glotta
 from glotta.evaluation.classification import evaluate_classifier
-from glotta.models.classifier import vectors
+from glotta.models.classifier import lexicon, vectors
 from glotta.models.loading import built_in_names
 from glotta.sklearn import TextClassifier
 from glotta.training.classifier import examples as classifier_examples
@@ -376,3 +376,12 @@ def test_coverage_is_what_the_threshold_gives(model):
         answers = model.classify([text for _, text in data], threshold=threshold).labels
         assert coverage == pytest.approx(100 * sum(map(bool, answers)) / 3)
     assert (scores.coverage[0].accuracy, scores.coverage[-1].accuracy) == (scores.accuracy, 100)
+
+
+@pytest.mark.parametrize("size", [0, 1, 5, 300])
+def test_the_lexicon_finds_keys_that_crowd_its_ends(size):
+    near = np.arange(size, dtype=np.uint32)
+    for keys in (2 * near, ~(2 * near)):
+        slots = lexicon.index(lexicon.frozen(keys))
+        assert lexicon.numbers_of(slots, lexicon.frozen(keys)).tolist() == near.tolist()
+        assert set(lexicon.numbers_of(slots, lexicon.frozen(keys ^ np.uint32(1)))) <= {-1}

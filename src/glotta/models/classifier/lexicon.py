@@ -14,7 +14,7 @@ _WINDOW = 4
 @kernel
 def index(keys: Array) -> Array:
     """A slot holds a key above its first place plus 1, or else 0."""
-    slots = np.zeros(3 * len(keys) + 1, np.int64)
+    slots = np.zeros(3 * len(keys) + _WINDOW, np.int64)
     for number in range(len(keys) - 1, -1, -1):
         prefetch(slots, home(slots, keys[max(number - _AHEAD, 0)]))
         slots[_place(slots, keys[number])] = int64(keys[number]) << 31 | number + 1
@@ -53,12 +53,13 @@ def find_all(slots: Array, keys: Array, numbers: Array) -> None:
     for at in range(len(keys)):
         prefetch(slots, home(slots, keys[uint64(min(at + _AHEAD, len(keys) - 1))]))
         # A few slots at once and with no branch, since whether a key is known cannot be predicted.
-        key, start, found, full = keys[at], home(slots, keys[at]), 0, True
+        key, found = keys[at], 0
+        start = uint64(min(home(slots, key), len(slots) - _WINDOW))
         for place in range(_WINDOW):
-            slot = slots[uint64(min(start + place, len(slots) - 1))]
+            slot = slots[start + uint64(place)]
             found |= slot & -int64(slot >> 31 == key)
-            full &= slot != 0
-        if full & (found == 0):
+        crowded = (slots[uint64(home(slots, key))] != 0) & (slots[start + uint64(_WINDOW - 1)] != 0)
+        if crowded & (found == 0):
             found = slots[_place(slots, key)]
         numbers[at] = (found & 0x7FFFFFFF) - 1
 

@@ -182,6 +182,9 @@ def _list_grams(tables: Tables, words: Words, word: int, room: Any, value: Any, 
     count = long_grams(words, word, int(constants[_SHORTEST_GRAM]), room.gram_keys)
     features = room.gram_features[:count]
     find_all(tables.slots, room.gram_keys[:count], features)
+    for found in features:
+        prefetch(factors, 3 * found)
+        prefetch(tables.weights, found * tables.weights.shape[1])
     square, first = float32(0), size
     for found in features:
         feature = min(uint64(found), uint64(len(tables.weights)))

@@ -54,10 +54,12 @@ def embed(
     count = 0
     for at in range(len(terms)):  # gathered first, since which terms have rows follows no pattern
         row = terms[at]
-        terms[uint64(count)], spare[uint64(count)] = row, amounts[at] * scales[uint64(max(row, 0))]
+        terms[uint64(count)], spare[uint64(count)] = row, amounts[at]
         count += row >= 0
-        for line in range(0, len(vector) + 1, 64):
-            prefetch(rows, row * len(vector) + line)
+    for at in range(count):
+        spare[at] *= scales[uint64(terms[at])]
+        prefetch(rows, terms[at] * len(vector))
+        prefetch(rows, (terms[at] + 1) * len(vector) - 1)
     vector[:] = 0
     add_up(rows, terms[:count].view(np.uint32), spare[:count], vector)
     square = _LEAST_LENGTH * _LEAST_LENGTH
