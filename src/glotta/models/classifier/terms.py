@@ -15,7 +15,7 @@ _NARROW = 4  # rows that are shorter are summed a column at a time
 _TF = (1 + np.log(np.arange(256).clip(1))).astype(np.float32)
 
 
-class Tally(NamedTuple):
+class TermTally(NamedTuple):
     """Room for one text's terms: their keys, sublinear counts and first words."""
 
     keys: Array
@@ -25,17 +25,19 @@ class Tally(NamedTuple):
 
 
 @kernel
-def tally_for(firsts: Array) -> Tally:
+def tally_for(firsts: Array) -> TermTally:
     """Room for the longest of these texts."""
     size = 2
     for text in range(len(firsts) - 1):
         size = max(size, 2 * (firsts[text + 1] - firsts[text]) + 2)
     tf, table = np.empty(size, np.float32), np.empty(4 * size, np.uint32)
-    return Tally(np.empty(size, np.uint32), tf, np.empty(size, np.int32), table)
+    return TermTally(np.empty(size, np.uint32), tf, np.empty(size, np.int32), table)
 
 
 @inner
-def count_terms(words: Array, first: int, end: int, pairs: bool, tally: Tally) -> tuple[int, int]:
+def count_terms(
+    words: Array, first: int, end: int, pairs: bool, tally: TermTally
+) -> tuple[int, int]:
     """Tally the text whose words have these keys. Gives where its words end, then its pairs."""
     keys, tf, places, table = tally
     length = end - first

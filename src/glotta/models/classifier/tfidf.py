@@ -17,7 +17,7 @@ from glotta.kernels import Array, float32, inner, int32, kernel, prefetch, uint6
 from glotta.models.classifier.lexicon import find_all, frozen, index, numbers_of
 from glotta.models.classifier.softmax import write_best, write_no_answer
 from glotta.models.classifier.tagging import Tagging, write_tags
-from glotta.models.classifier.terms import Tally, add_up, count_terms, long_grams, tally_for
+from glotta.models.classifier.terms import TermTally, add_up, count_terms, long_grams, tally_for
 from glotta.models.classifier.vectors import WordVectors, add_products, embed
 from glotta.models.file import ModelFile
 from glotta.text.features import MAX_GRAMS, MAX_ORDER, UNFOLDED, Words, split, split_texts
@@ -49,7 +49,7 @@ class Weighting:
         return found
 
 
-class Tables(NamedTuple):
+class TfidfTables(NamedTuple):
     """A model as the kernels read it."""
 
     slots: Array  # of the features, and after them of the vectors
@@ -92,7 +92,7 @@ class TfidfScorer:
         vector_rows = numbers_of(index(vectors.keys), frozen(keys))
         unseen = [[weighting.unseen_idf * weight, 0, -1] for weight in (1, weighting.pair_weight)]
         factors = np.stack([signed, idf * scales, vector_rows], axis=1)
-        self._tables = Tables(
+        self._tables = TfidfTables(
             index(frozen(np.append(keys, vectors.keys))),
             np.vstack([factors, unseen], dtype=np.float32),
             frozen(file.array("weights", np.int8, len(keys), label_count)),
@@ -119,7 +119,7 @@ class TfidfScorer:
 
 
 @kernel
-def _workspace(tables: Tables, tally: Tally) -> Workspace:
+def _workspace(tables: TfidfTables, tally: TermTally) -> Workspace:
     terms, vector = len(tally.keys), np.empty(tables.vector_rows.shape[1], np.float32)
     grams = np.empty(MAX_GRAMS + MAX_ORDER, np.uint32), np.empty(MAX_GRAMS, np.int32)
     waiting = np.empty(_WAITING + MAX_GRAMS + 1, np.uint32)
@@ -130,7 +130,9 @@ def _workspace(tables: Tables, tally: Tally) -> Workspace:
 
 
 @inner
-def _look_up(tables: Tables, words: Words, first: int, end: int, tally: Tally, room: Any) -> Any:
+def _look_up(
+    tables: TfidfTables, words: Words, first: int, end: int, tally: TermTally, room: Any
+) -> Any:
     """Find a text's terms and its vector. Gives `count_terms`, and the scales of both sums."""
     factors, weights, constants = tables.factors, tables.weights, tables.constants
     word_count, count = count_terms(words.keys, first, end, constants[_PAIR_WEIGHT] > 0, tally)
@@ -158,7 +160,13 @@ def _look_up(tables: Tables, words: Words, first: int, end: int, tally: Tally, r
 
 @inner
 def _add_terms(
-    tables: Tables, words: Words, tally: Tally, room: Any, span: Any, scale: Any, logits: Array
+    tables: TfidfTables,
+    words: Words,
+    tally: TermTally,
+    room: Any,
+    span: Any,
+    scale: Any,
+    logits: Array,
 ) -> None:
     """Add the rows of the terms from span[0] to span[1]. Those before span[2] are words."""
     factors, constants, rows, amounts = tables.factors, tables.constants, room.rows, room.amounts
@@ -176,7 +184,9 @@ def _add_terms(
 
 
 @inner
-def _list_grams(tables: Tables, words: Words, word: int, room: Any, value: Any, size: int) -> int:
+def _list_grams(
+    tables: TfidfTables, words: Words, word: int, room: Any, value: Any, size: int
+) -> int:
     """Put a word's n-grams after the `size` rows that wait, and give the new number."""
     factors, constants, rows, amounts = tables.factors, tables.constants, room.rows, room.amounts
     count = long_grams(words, word, int(constants[_SHORTEST_GRAM]), room.gram_keys)
@@ -210,7 +220,7 @@ def _predict(
     words, firsts = split_texts(table, codes, lengths, lengths[:0])
     if firsts[-1] == UNFOLDED:
         return UNFOLDED
-    tables, own_bias, tagging = Tables(*arrays[:7]), arrays[7], arrays[8]
+    tables, own_bias, tagging = TfidfTables(*arrays[:7]), arrays[7], arrays[8]
     tally = tally_for(firsts)
     room, logits, spare = _workspace(tables, tally), np.empty_like(bias), np.empty_like(bias)
     start = own_bias if len(tagging) else bias  # a tag is as likely whatever is excluded
@@ -221,7 +231,13 @@ def _predict(
 
 @inner
 def _answer_all(
-    tables: Tables, words: Words, firsts: Array, tally: Tally, room: Any, given: Any, outputs: Any
+    tables: TfidfTables,
+    words: Words,
+    firsts: Array,
+    tally: TermTally,
+    room: Any,
+    given: Any,
+    outputs: Any,
 ) -> None:
     start, bias, tagging = given
     logits, spare, labels, probabilities = outputs
@@ -242,7 +258,7 @@ def _answer_all(
 
 
 @kernel
-def _logits_by_word(tables: Tables, words: Words, firsts: Array) -> Array:
+def _logits_by_word(tables: TfidfTables, words: Words, firsts: Array) -> Array:
     """What each word of one text adds. A pair counts for its second word."""
     tally, end = tally_for(firsts), firsts[1]
     room, logits = _workspace(tables, tally), np.zeros((end, tables.weights.shape[1]), np.float32)

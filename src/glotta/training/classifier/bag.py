@@ -22,7 +22,7 @@ from glotta.training.classifier.targets import Targets
 from glotta.training.classifier.terms import Occurrences, Terms, list_terms, read_words
 from glotta.training.classifier.trials import (
     Calibration,
-    Verdict,
+    TrialResult,
     default_calibration,
     hold_out,
     judge,
@@ -129,12 +129,12 @@ class BagTrainer:
         trained.record = fit.choice._asdict() | (verdict.record if verdict else {})
         return trained
 
-    def _search(self, chosen: Array) -> tuple[Fit, Verdict]:
+    def _search(self, chosen: Array) -> tuple[Fit, TrialResult]:
         """Start from the plan's choice, and keep each change that validation clearly favours."""
         chosen = np.append(chosen[:_TRIAL_EXAMPLES], chosen[_TRIAL_EXAMPLES:][-len(self._counts) :])
         steps = _TRIAL_EPOCHS * int((chosen < self._first.own).sum())
 
-        def attempt(choice: Choice) -> tuple[Fit, Verdict]:
+        def attempt(choice: Choice) -> tuple[Fit, TrialResult]:
             self._run.begin("trial", steps, _TIME_FOR_TRIALS)
             fit = self._fit(choice, chosen, whole=False)
             return fit, self._judge(fit)
@@ -253,7 +253,7 @@ class BagTrainer:
             params.bias[:old] = start.bias
         return params
 
-    def _judge(self, fit: Fit) -> Verdict:
+    def _judge(self, fit: Fit) -> TrialResult:
         check = self._check
         design = fit.design if check is self._first else self._design(check, fit.idf, fit.choice)
         scores = svm.all_scores(fit.params, design, self._checked)

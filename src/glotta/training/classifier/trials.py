@@ -33,12 +33,12 @@ class Calibration(NamedTuple):
     tagging: Tagging | None
 
 
-class Verdict(NamedTuple):
+class TrialResult(NamedTuple):
     calibration: Calibration
     losses: Array  # of each text
     record: dict[str, float]
 
-    def beats(self, other: "Verdict") -> bool:
+    def beats(self, other: "TrialResult") -> bool:
         """Whether the loss is lower by more than twice its standard error."""
         gains = other.losses - self.losses
         return bool(gains.mean() > 2 * gains.std() / len(gains) ** 0.5)
@@ -70,7 +70,7 @@ def default_calibration(
     return Calibration(1, np.zeros(labels, np.float32), tagging)
 
 
-def judge(scores: Array, truth: Array, counts: Array, default: Calibration) -> Verdict:
+def judge(scores: Array, truth: Array, counts: Array, default: Calibration) -> TrialResult:
     """`truth` says which labels each text has, and `counts` how many examples each label has."""
     if default.tagging:
         tagging, shares = fit_tagging(scores, truth, default.tagging)
@@ -85,7 +85,7 @@ def judge(scores: Array, truth: Array, counts: Array, default: Calibration) -> V
         calibration = Calibration(fit_logit_scale(scores - shifts, labels), shifts, None)
         losses = log_losses((scores - shifts) * calibration.logit_scale, labels)
     record = {name: round(100 * float(merit), 2), "valid_loss": round(float(losses.mean()), 4)}
-    return Verdict(calibration, losses, record)
+    return TrialResult(calibration, losses, record)
 
 
 def hold_out(batch: LabelledTexts, targets: Targets, total: int) -> Array:
