@@ -15,8 +15,8 @@ from glotta.models.classifier.votes import (
     KEPT_SPELLINGS,
     LEAST_LISTED,
     WORD_STEPS,
-    Tables,
-    Tally,
+    VoteTables,
+    VoteTally,
     Winner,
     load_bonus,
     scale_for,
@@ -65,8 +65,8 @@ def clearly_fits(
 
 @inline
 def measure_fit(
-    tables: Tables,
-    tally: Tally,
+    tables: VoteTables,
+    tally: VoteTally,
     norms: Array,
     words: Words,
     found: Array,

@@ -33,8 +33,8 @@ from glotta.models.classifier.votes import (
     KEPT_SPELLINGS,
     MOST_RIVALS,
     NO_COLUMN,
-    Tables,
-    Tally,
+    VoteTables,
+    VoteTally,
     vote,
 )
 from glotta.models.file import ModelFile
@@ -121,7 +121,7 @@ class SpellingScorer:
 
 
 @kernel
-def set_up(words: Words, bias: Array, model: Any) -> tuple[Tables, Tally, Judge, Array]:
+def set_up(words: Words, bias: Array, model: Any) -> tuple[VoteTables, VoteTally, Judge, Array]:
     """All that is needed to judge some words, from a scorer's `arguments`; and the words' slots."""
     lexicon, grams = Rows(model[0], model[1], model[2]), Rows(model[3], model[4], model[5])
     owners, by_column, norms, neighbours, network, logit_scale, damping, lone_word = model[6:]
@@ -134,7 +134,7 @@ def set_up(words: Words, bias: Array, model: Any) -> tuple[Tables, Tally, Judge,
     ints = np.empty(width + MOST_RIVALS + 1 + MAX_GRAMS * SPARE_PER_ROW, np.int32)
     holders, rivals = ints[:width], ints[width:][: MOST_RIVALS + 1]
     memo[:] = -1
-    tally = Tally(
+    tally = VoteTally(
         floats[0], shorts[0], shorts[1], floats[1], shorts[2], shorts[3], shorts[4], shorts[5:],
         memo, np.empty(MAX_GRAMS, np.uint32), slots, ints[width + len(rivals) :], rivals,
     )  # fmt: skip
@@ -150,7 +150,7 @@ def set_up(words: Words, bias: Array, model: Any) -> tuple[Tables, Tally, Judge,
         floats[3], floats[4], floats[5], holders,
     )  # fmt: skip
     find_rows(lexicon, words.keys, found)
-    tables = Tables(lexicon, grams, by_column[2], logit_scale, damping, lone_word)
+    tables = VoteTables(lexicon, grams, by_column[2], logit_scale, damping, lone_word)
     return tables, tally, judge, found
 
 
@@ -192,8 +192,8 @@ def _predict(
 
 @inner
 def _answer_all(
-    tables: Tables,
-    tally: Tally,
+    tables: VoteTables,
+    tally: VoteTally,
     judge: Judge,
     words: Words,
     found: Array,
@@ -258,8 +258,8 @@ def find_spans(
 
 @inner
 def _write_spans(
-    tables: Tables,
-    tally: Tally,
+    tables: VoteTables,
+    tally: VoteTally,
     judge: Judge,
     words: Words,
     found: Array,

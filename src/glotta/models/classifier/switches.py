@@ -12,8 +12,8 @@ from glotta.models.classifier.votes import (
     LEAST_FLOOR,
     WORD_STEPS,
     WORD_TO_GRAM,
-    Tables,
-    Tally,
+    VoteTables,
+    VoteTally,
     load_bonus,
     read_listed,
 )
@@ -75,8 +75,8 @@ def has_foreign_run(lexicon: Rows, found: Array, column: int) -> bool:
 
 @inner
 def find_switches(
-    tables: Tables,
-    tally: Tally,
+    tables: VoteTables,
+    tally: VoteTally,
     words: Words,
     found: Array,
     first: int,

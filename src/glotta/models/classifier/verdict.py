@@ -10,8 +10,8 @@ from glotta.models.classifier.softmax import EXCLUDED, softmax
 from glotta.models.classifier.switches import find_switches, has_foreign_run
 from glotta.models.classifier.votes import (
     NO_COLUMN,
-    Tables,
-    Tally,
+    VoteTables,
+    VoteTally,
     Winner,
     load_bonus,
     scale_for,
@@ -54,7 +54,7 @@ class Verdict(NamedTuple):
 
 @inline
 def is_settled(
-    tally: Tally, judge: Judge, words: Words, found: Array, first: int, end: int, winner: Winner
+    tally: VoteTally, judge: Judge, words: Words, found: Array, first: int, end: int, winner: Winner
 ) -> bool:
     """Whether the vote can stand as it is."""
     if winner.column == NO_COLUMN or judge.network.shape[1] == 0:
@@ -72,7 +72,13 @@ def _is_rare(judge: Judge, column: int) -> bool:
 
 @inner
 def _vote(
-    tables: Tables, tally: Tally, words: Words, found: Array, first: int, end: int, bias: Array
+    tables: VoteTables,
+    tally: VoteTally,
+    words: Words,
+    found: Array,
+    first: int,
+    end: int,
+    bias: Array,
 ) -> Winner:
     """One copy of `vote` for all the rarer callers, which shortens compiling."""
     return vote(tables, tally, words, found, first, end, bias)
@@ -80,7 +86,13 @@ def _vote(
 
 @inline
 def decide(
-    tables: Tables, tally: Tally, judge: Judge, words: Words, found: Array, first: int, end: int
+    tables: VoteTables,
+    tally: VoteTally,
+    judge: Judge,
+    words: Words,
+    found: Array,
+    first: int,
+    end: int,
 ) -> Verdict:
     """Judge the words from `first` to `end`, and leave each column's logit in `tally.scores`."""
     winner = _vote(tables, tally, words, found, first, end, judge.bias)
@@ -91,8 +103,8 @@ def decide(
 
 @inner
 def look_closer(
-    tables: Tables,
-    tally: Tally,
+    tables: VoteTables,
+    tally: VoteTally,
     judge: Judge,
     words: Words,
     found: Array,
@@ -128,7 +140,9 @@ def _copy(source: Array, target: Array) -> None:
 
 
 @inner
-def _writes(tables: Tables, tally: Tally, words: Words, first: int, end: int, column: int) -> bool:
+def _writes(
+    tables: VoteTables, tally: VoteTally, words: Words, first: int, end: int, column: int
+) -> bool:
     """Whether a column writes the script of any of the words."""
     word = first
     while word < end:
@@ -141,7 +155,13 @@ def _writes(tables: Tables, tally: Tally, words: Words, first: int, end: int, co
 
 @inline
 def way_written(
-    tables: Tables, tally: Tally, judge: Judge, words: Words, first: int, end: int, column: int
+    tables: VoteTables,
+    tally: VoteTally,
+    judge: Judge,
+    words: Words,
+    first: int,
+    end: int,
+    column: int,
 ) -> int:
     """The column of the same label that names the script: not always the one that fits best.
 
@@ -183,15 +203,15 @@ def keep_best_ways(judge: Judge, values: Array, inherited: float) -> None:
 
 
 @inline
-def may_be_mixed(tables: Tables, found: Array, whole: Verdict) -> bool:
+def may_be_mixed(tables: VoteTables, found: Array, whole: Verdict) -> bool:
     is_doubtful = whole.column != NO_COLUMN and whole.fit <= _MAY_BE_MIXED
     return is_doubtful and has_foreign_run(tables.lexicon, found, whole.column)
 
 
 @inner
 def share_out(
-    tables: Tables,
-    tally: Tally,
+    tables: VoteTables,
+    tally: VoteTally,
     judge: Judge,
     words: Words,
     found: Array,

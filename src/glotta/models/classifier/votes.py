@@ -47,7 +47,7 @@ _LEAST_VOTE = 3 * WORD_STEPS  # in coverage, for a word that is rare or that no 
 _BLOCK = 128  # words whose votes fit in 16 bits
 
 
-class Tables(NamedTuple):
+class VoteTables(NamedTuple):
     """What votes are read from."""
 
     lexicon: Rows
@@ -60,7 +60,7 @@ class Tables(NamedTuple):
     lone_word: float
 
 
-class Tally(NamedTuple):
+class VoteTally(NamedTuple):
     """Working room. The first seven have an item for each column."""
 
     scores: Array
@@ -91,7 +91,7 @@ def script_key(script: Any) -> Any:
 
 
 @inline
-def scale_for(tables: Tables, count: int) -> Any:
+def scale_for(tables: VoteTables, count: int) -> Any:
     """The logits that one nat of votes is worth in a text of `count` words."""
     fade = float32(min(SHORT_TEXT / max(count, 1), 1))
     return float32(tables.logit_scale) * fade ** float32(tables.damping)
@@ -99,7 +99,13 @@ def scale_for(tables: Tables, count: int) -> Any:
 
 @inline
 def vote(
-    tables: Tables, tally: Tally, words: Words, found: Array, first: int, end: int, bias: Array
+    tables: VoteTables,
+    tally: VoteTally,
+    words: Words,
+    found: Array,
+    first: int,
+    end: int,
+    bias: Array,
 ) -> Winner:
     """Write each column's logit for the words from `first` to `end`, whose slots are in `found`."""
     scores, votes, count = tally.scores, tally.votes, end - first
@@ -144,7 +150,7 @@ def vote(
 
 
 @inline
-def load_bonus(grams: Rows, tally: Tally, script: int) -> None:
+def load_bonus(grams: Rows, tally: VoteTally, script: int) -> None:
     """Load each column's bonus for a word in this script, which is 0 if it does not write it."""
     if tally.memo[KEPT_SPELLINGS] != script:
         tally.memo[KEPT_SPELLINGS] = script
@@ -179,7 +185,7 @@ def _spend(votes: Array, worth: Any, scores: Array) -> None:
 
 
 @inline
-def _find_rivals(unlisted: Array, tally: Tally, count: int, scale: Any) -> tuple[int, bool]:
+def _find_rivals(unlisted: Array, tally: VoteTally, count: int, scale: Any) -> tuple[int, bool]:
     """List the first few columns that spelling could make the best, and count them.
 
     Also tell whether the best one leaves the others no probability.
@@ -207,8 +213,8 @@ def _find_rivals(unlisted: Array, tally: Tally, count: int, scale: Any) -> tuple
 
 @inline
 def _settle(
-    tables: Tables,
-    tally: Tally,
+    tables: VoteTables,
+    tally: VoteTally,
     words: Words,
     found: Array,
     first: int,
@@ -238,7 +244,7 @@ def _settle(
 
 
 @inline
-def read_listed(lexicon: Rows, tally: Tally, found: Array, word: int) -> None:
+def read_listed(lexicon: Rows, tally: VoteTally, found: Array, word: int) -> None:
     """Write each column's weight for a word to `tally.listed`: 0 where it is not listed."""
     _read_row(lexicon, found[word : word + 1], tally.spare, tally.listed)
 
@@ -259,7 +265,7 @@ def best_log_prob(listed: Array, spelled: Array) -> Any:
 
 
 @inline
-def spell(grams: Rows, tally: Tally, words: Words, word: int) -> int:
+def spell(grams: Rows, tally: VoteTally, words: Words, word: int) -> int:
     """The row of `tally.spelled` with each column's log probability of spelling a word."""
     row = word & KEPT_SPELLINGS - 1
     if tally.memo[row] != word:
