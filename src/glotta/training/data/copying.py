@@ -1,4 +1,4 @@
-"""Extra pairs that teach a translator to copy names that it has never seen, and slots."""
+"""Extra pairs that teach a translator to copy names that it has never seen, and placeholders."""
 
 import random
 import re
@@ -30,12 +30,12 @@ def _seed(text: str) -> int:
 
 
 def _vary(source: str, target: str, generator: random.Random) -> tuple[str, str]:
-    """Words that both sides share, names above all, become invented names or free slots."""
+    """Words that both sides share, names above all, become invented names or free placeholders."""
     words, others = _WORD.findall(source), _WORD.findall(target)
     shared = [word for word in words if words.count(word) == others.count(word) == 1]
     generator.shuffle(shared)
     chosen = [word for word in shared if word[0].isupper()][:_MOST_NAMES] or shared[:1]
-    free = [slot for slot in PLACEHOLDERS if slot not in source]
+    free = [placeholder for placeholder in PLACEHOLDERS if placeholder not in source]
     new = {}
     for word in chosen:
         if free and generator.random() < 0.3:
@@ -45,7 +45,7 @@ def _vary(source: str, target: str, generator: random.Random) -> tuple[str, str]
             new[word] = " ".join(_invent(words + others, generator) for _ in names)
     if new and generator.random() < 0.05:
         return new[chosen[0]], new[chosen[0]]
-    # Without its digits, a number's slot is like a placeholder for a count.
+    # Without its digits, a number is like any other placeholder for a count.
     source = _NUMBER.sub(r"\1", source)
     source, target = (_WORD.sub(lambda m: new.get(m[0], m[0]), text) for text in (source, target))
     return source, target
