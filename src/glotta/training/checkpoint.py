@@ -65,9 +65,9 @@ def sole_writer(output: StrPath | None) -> Iterator[None]:
         yield
         return
     target = Path(output).resolve()
-    lock = FileLock(target.with_name(f".{target.name}.lock"), blocking=False)
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
     try:
-        lock.acquire()
+        lock.acquire(blocking=False)
     except Timeout as error:
         raise ModelError(f"Another run is training {output}. Choose another path.") from error
     try:
