@@ -1,4 +1,5 @@
 import io
+import os
 import sys
 from types import SimpleNamespace
 
@@ -7,6 +8,8 @@ from toys import sentence_pairs
 
 import glotta
 from glotta.cli.app import main
+
+os.environ["OMP_NUM_THREADS"] = "1"  # test files run side by side, and spinning threads would fight
 
 QUICK = {"seed": 1, "threads": 1, "quiet": True}
 

@@ -98,7 +98,8 @@ def workers_for(hardware: Hardware, most: int, many_shapes: bool) -> Iterator[Wo
     os.environ.update(added)
     count = max(1, min(hardware.threads, most))
     earlier = torch.get_num_threads()
-    torch.set_num_threads(hardware.threads // count)
+    # A batch that is too small for two workers gains nothing from torch's spinning threads.
+    torch.set_num_threads(hardware.threads // count if count > 1 else 1)
     try:
         with ThreadPoolExecutor(max(1, count - 1)) as pool, warnings.catch_warnings():
             # cuDNN gathers a layer's weights for each call, which costs little, and warns of it.
