@@ -40,6 +40,7 @@ TYPED = (".jsonl", ".jsonl.zst", ".parquet", ".xlsx")
 @pytest.fixture(autouse=True)
 def in_a_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("glotta.load", LOAD_ONCE)  # first, or the package would keep the stand-in
     monkeypatch.setattr(loading, "load", LOAD_ONCE)
 
 
