@@ -98,6 +98,7 @@ def test_an_entity_is_never_loaded_or_expanded_without_bound(save, declarations)
 
 def test_a_memory_streams(save):
     path = save("a.tmx", tmx(*[{"en": "a" * 2000, "fr": "b" * 2000}] * 12_000))
+    next(iter(read_pairs(path)))  # what the first reading imports is not the file's cost
     tracemalloc.start()
     count, peak = sum(1 for _ in read_pairs(path)), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
