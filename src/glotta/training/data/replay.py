@@ -8,7 +8,7 @@ import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 
 MOST_SOURCES = 4000
 _LEAST_COUNT = 3  # of a word, so that no rare name is kept
@@ -36,6 +36,14 @@ def made_up_sources(sources: Sequence[str]) -> list[str]:
     count = min(MOST_SOURCES, len(sources) // 10)
     walks = (" ".join(islice(walk(), _MOST_WORDS)) for _ in range(count))
     return [*dict.fromkeys(filter(None, walks))]
+
+
+def word_salads(words: Sequence[str]) -> list[str]:
+    """Sources for a model that holds only its words, the commonest first. They obey Zipf."""
+    generator, chances = random.Random(0), [*accumulate(1 / (n + 2) for n in range(len(words)))]
+    lengths = (generator.randint(3, 20) for _ in range(MOST_SOURCES if words else 0))
+    texts = (" ".join(generator.choices(words, cum_weights=chances, k=n)) for n in lengths)
+    return [f"{text[0].upper()}{text[1:]}." for text in texts]
 
 
 def off_topic(old: Sequence[str], new: Sequence[str]) -> list[str]:

@@ -23,7 +23,7 @@ from glotta.training.data.copying import choose_patterns, copying_pairs
 from glotta.training.data.corpus import Corpus
 from glotta.training.data.hints import hinted_pairs
 from glotta.training.data.lexicon import is_lexicon, lexicon_entries
-from glotta.training.data.replay import MOST_SOURCES, made_up_sources, off_topic
+from glotta.training.data.replay import MOST_SOURCES, made_up_sources, off_topic, word_salads
 from glotta.training.data.shortlist import SIZES, learn_shortlist
 from glotta.training.data.statistics import Record
 from glotta.training.options import TranslatorOptions
@@ -35,7 +35,7 @@ T = TypeVar("T")
 _ANY_NUMBER = 1_000_000
 _LEAST_TO_IDENTIFY = 20  # pairs, to overrule the languages of a model that is trained further
 _LEAST_TO_ALIGN = 100_000  # pairs, for the words of a whole language
-_LEAST_REPLAYED = 1500  # pairs
+_LEAST_REPLAYED = 1000  # pairs
 _LOOKED_AT = 10_000  # pairs
 
 
@@ -145,6 +145,8 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
         if base is None or base.file.record.get("data") == self.statistics.fingerprint:
             return []
         old = [*base.replay_sources, *_spread([*base.lexicon], MOST_SOURCES)]
+        if not old and base.codec.of_sentences:
+            old = word_salads([*read_profile(base.file, base.codec).forms.values()])
         count = max(_LEAST_REPLAYED, 2 * self.statistics.count)
         sources = _spread(off_topic(old, self._sample[0]), count)
         return [pair for pair in zip(sources, base.translate(sources, 1), strict=True) if pair[1]]
