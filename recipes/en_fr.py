@@ -1,11 +1,15 @@
-"""Build the built-in `en-fr` model.
+"""Build an English-French translator that is meant to succeed the built-in `en-fr`.
 
-    python recipes/teacher.py --data DIR -o teacher.tsv --model google-t5/t5-base --device cuda
-    python recipes/en_fr.py --data DIR --teacher teacher.tsv -o en-fr.glotta
+    python recipes/en_fr.py general --data DIR -o general.glotta
+    python recipes/en_fr.py final --data DIR -o en-fr.glotta --from general.glotta
+
+The first stage reads about 200 million tokens, which takes a GPU or tens of core-hours. It has not
+been run to its end, and its shape and weights are untuned. The second favours interface strings and
+everyday text. Other arguments go to `glotta train`, such as `--resume` or another budget.
 
 DIR/enfr/ holds NAME.tsv.xz, English TAB French, and DIR/wmt14-enfr/ holds newstest2013.{en,fr}.xz.
-docs/models/en-fr.md names the sources. No test set is read. Other arguments go to `glotta train`,
-such as `--resume` or another `--time`.
+Its `teacher` file holds machine translations; `recipes/teacher.py` makes one for `--teacher`. No
+test set is read, and nothing that is for research only is trained on.
 """
 
 import random

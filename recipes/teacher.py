@@ -6,7 +6,7 @@
 It reads the English that `english_texts` lists, or `--english FILE` with lines of text TAB source.
 It writes English TAB French TAB source. The search is greedy, among the pieces that occur in French
 or in the English. On a CPU it runs in CTranslate2 with int8 weights, where T5-small translates
-about 1,000 words a second and T5-base a quarter of that.
+about 1,000 words a second and T5-base a quarter of that. The path for a GPU has been run on a CPU only.
 """
 
 import re
@@ -45,9 +45,8 @@ def english_texts(data: Path) -> Iterator[tuple[str, str]]:
         for turn in turns:
             if re.fullmatch(r"[A-Z][^.!?]{20,}[.!?]", turn):
                 yield turn, "selfdialogue"
-    for name in "tatoeba.train", "europarl-1996-2007":
-        for line in read_lines(data / "enfr" / f"{name}.tsv.xz"):
-            yield line.split("\t")[0], name.split(".")[0]
+    for line in read_lines(data / "enfr/tatoeba.train.tsv.xz"):
+        yield line.split("\t")[0], "tatoeba"
 
 
 def detokenised(sentence: str) -> str:
