@@ -6,7 +6,8 @@
 It reads the English that `english_texts` lists, or `--english FILE` with lines of text TAB source.
 It writes English TAB French TAB source. The search is greedy, among the pieces that occur in French
 or in the English. On a CPU it runs in CTranslate2 with int8 weights, where T5-small translates
-about 1,000 words a second and T5-base a quarter of that. The path for a GPU has been run on a CPU only.
+about 1,000 words a second and T5-base a quarter of that.
+The path for a GPU has been run on a CPU only.
 """
 
 import re

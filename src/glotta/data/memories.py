@@ -18,7 +18,7 @@ from glotta.text.language_tags import base_language, closest_tag, read_tag
 if TYPE_CHECKING:
     from polib import MOEntry, POEntry
 
-_LOOKED_AT = 2000  # units, for the languages
+_LOOKED_AT = 1000  # units, for the languages
 _FORMATTING = ("bpt", "ept", "it", "ut", "bx", "ex", "sc", "ec", "sm", "em", "cp")
 _PLACEHOLDERS = ("ph", "x")
 # What --columns may call the two sides. They also stand for a language that a file does not name.
