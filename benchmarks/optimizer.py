@@ -29,7 +29,7 @@ from glotta.training.allocator import keep_freed_memory
 if sys.argv[1] == "kept":
     keep_freed_memory()
 files = {"source": sys.argv[2], "target": sys.argv[3], "languages": "en,fr"}
-model = glotta.train_translator(**files, steps=125, width=128, seed=1, quiet=True)
+model = glotta.train_translator(**files, steps=250, width=128, seed=1, quiet=True)
 history = model.file.record["history"]
 print(history[-1]["seconds"] - history[0]["seconds"])
 """
