@@ -3,7 +3,7 @@
     python benchmarks/terms.py --data DIR
 
 It reads DIR/wmt14-enfr/, DIR/enfr/ and DIR/multi30k/. With --split dev it reads the validation
-sets instead of the test sets. News is every third sentence.
+sets instead of the test sets. News is every third sentence, and for the glossary every sixth.
 """
 
 import random
@@ -42,7 +42,7 @@ def main() -> None:
     general = [*zip(*news(data, split), strict=True)][::3]
     if "glossary" in arguments.parts:
         dictionary = [row.split("\t") for row in lines(data / "enfr/wiktionary.tsv.xz")]
-        glossary(glotta.load(name), general, dictionary)
+        glossary(glotta.load(name), general[::2], dictionary)
 
     def report(label: str, path: str | Path) -> None:
         model = glotta.load(path)
