@@ -1,7 +1,8 @@
 """Pairs from TMX, PO, MO and XLIFF."""
 
 import gzip
-import tracemalloc
+import subprocess
+import sys
 
 import polib
 import pytest
@@ -98,10 +99,15 @@ def test_an_entity_is_never_loaded_or_expanded_without_bound(save, declarations)
 
 def test_a_memory_streams(save):
     path = save("a.tmx", tmx(*[{"en": "a" * 2000, "fr": "b" * 2000}] * 12_000))
-    next(iter(read_pairs(path)))  # what the first reading imports is not the file's cost
-    tracemalloc.start()
-    count, peak = sum(1 for _ in read_pairs(path)), tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    # In a process of its own, where no table that earlier tests filled can grow meanwhile.
+    program = """
+import sys, tracemalloc
+from glotta.data import read_pairs
+next(iter(read_pairs(sys.argv[1])))  # what the first reading imports is not the file's cost
+tracemalloc.start()
+print(sum(1 for _ in read_pairs(sys.argv[1])), tracemalloc.get_traced_memory()[1])
+"""
+    count, peak = map(int, subprocess.check_output([sys.executable, "-c", program, path]).split())
     assert count == 12_000
     assert peak < path.stat().st_size / 1.5
 
