@@ -1,4 +1,7 @@
-"""glibc's allocator, for tensors that are large and of ever-changing shape."""
+"""glibc's allocator, for tensors that are large and of ever-changing shape.
+
+Without `keep_freed_memory`, a small network trains at 0.96 of the rate (Zen 3, one run).
+"""
 
 import ctypes
 import platform
