@@ -59,7 +59,6 @@ Time = Annotated[str | None, Option(help="Time for the whole command, such as 90
 Epochs = Annotated[int | None, Option(help="Stop after this many passes over the data.")]
 Steps = Annotated[int | None, Option(help="Stop after this many updates.")]
 StartFrom = Annotated[str | None, Option("--from", help="Train this model further.")]
-Resume = Annotated[bool, Option("--resume", help="Continue the interrupted run with this output.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 
 
