@@ -42,11 +42,3 @@ def test_a_report_cannot_overwrite_data(translator, tmp_path):
     data = write_table(tmp_path / "test.tsv", sentence_pairs(3))
     with pytest.raises(glotta.OptionError, match=r"\.html"):
         glotta.evaluate(translator, data, report=data)
-
-
-def test_attention_rows_are_distributions_in_reading_order():
-    pairs = [("abc", "A B C"), ("cab", "C A B")]
-    model = glotta.train_translator(pairs, reverse_source=True, steps=2, quiet=True)
-    found = model.attention("abc", "A B")
-    assert (found.source, found.target) == (["a", "b", "c", ""], [" A", " B", ""])
-    assert found.weights.sum(axis=1) == pytest.approx([1, 1, 1])

@@ -44,8 +44,8 @@ if TYPE_CHECKING:
     from glotta.models.loading import load as load
     from glotta.models.rescoring import Rescored as Rescored
     from glotta.models.rescoring import rescore as rescore
+    from glotta.models.translator.attention import Attention as Attention
     from glotta.models.translator.ensemble import Ensemble as Ensemble
-    from glotta.models.translator.model import Attention as Attention
     from glotta.models.translator.model import Translator as Translator
     from glotta.nn.device import on_device as on_device
     from glotta.search.protocol import Hypothesis as Hypothesis
@@ -90,7 +90,7 @@ _HOMES = {
     "train_translator": "training.api",
     "Glossary": "documents.glossary",
     "Memory": "documents.memory",
-    "Attention": "models.translator.model",
+    "Attention": "models.translator.attention",
     "WordScore": "models.language_model.model",
     "Rescored": "models.rescoring",
     "Evidence": "models.classifier.results",

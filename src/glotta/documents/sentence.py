@@ -76,6 +76,7 @@ class Sentence:
         self.prompt = "" if wordless else self.source
         self.terms: list[Term] = []
         self._glossary: Glossary | None = None
+        self._replaced: dict[ProtectedSpan, str] = {}  # the term, for a span of its translation
 
     @property
     def written(self) -> str:
@@ -127,6 +128,7 @@ class Sentence:
         new = [
             (t.start, t.end, WORD, ProtectedSpan(t.start, t.end, _TERM, t.target)) for t in terms
         ]
+        terms_replaced = {span: written[start:end] for start, end, _, span in new}
         for (start, end, span), stand_in in zip(
             self._stretches(), _STAND_IN.findall(self._outline), strict=True
         ):
@@ -135,6 +137,7 @@ class Sentence:
         new.sort()
         outline = replaced(written, [change[:3] for change in new])
         sentence = Sentence(outline, [change[3] for change in new], self._profile)
+        sentence._replaced = self._replaced | terms_replaced
         sentence._recase = (
             str.upper if written.isupper() else _sentence_case if written[0].isupper() else str
         )
@@ -166,6 +169,11 @@ class Sentence:
             pieces.append((space, Sentence(outline, self._spans[first:stop], self._profile)))
             space = self._outline[start + len(outline) : end]
         return pieces
+
+    @property
+    def masked(self) -> list[tuple[str, str, str]]:
+        """Each placeholder of `source`, the text that it stands for, and the text that it gets."""
+        return [(key, self._replaced.get(s, s.text), s.text) for key, s, _ in self._masked]
 
     @property
     def has_tags(self) -> bool:

@@ -8,7 +8,7 @@ from glotta.documents.profile import DocumentProfile
 from glotta.documents.restore import Alignment
 from glotta.documents.segment import Document
 from glotta.documents.sentence import Sentence
-from glotta.search.protocol import Hypothesis
+from glotta.search.protocol import Hypothesis, Pass
 
 Ranked = list[Hypothesis]  # the best first
 
@@ -81,7 +81,9 @@ class DocumentTranslator:
         distinct: dict[str, Hypothesis] = {}
         for each in found[: self.wanted]:
             text = sentence.restore(each.text, align)
-            distinct.setdefault(text, Hypothesis.of(text, [each]))
+            if text not in distinct:
+                distinct[text] = whole = Hypothesis.of(text, [each])
+                whole.passes = [Pass(*done[:2], sentence.masked) for done in each.passes]
         return [*distinct.values()] or [self._piecewise(sentence)]
 
     def _piecewise(self, sentence: Sentence) -> Hypothesis:

@@ -10,7 +10,7 @@ from glotta.models.neural import NeuralModel
 from glotta.models.runtime.shortlist import ShortlistDecoding
 from glotta.search.beam import Found, beam_search
 from glotta.search.forced import total_log_probs
-from glotta.search.protocol import Decoding, Hypothesis, Ints
+from glotta.search.protocol import Decoding, Hypothesis, Ints, Pass
 from glotta.search.right_to_left import both_ways, reranked, reversed_all
 
 BEAM = 5
@@ -74,7 +74,8 @@ class Seq2Seq(NeuralModel):
             return [best[:wanted] for best in reranked(backward, found)] if backward else found
 
         size = min(batch_size, max(1, _MAX_ROWS // beam))
-        return [*map(self._hypotheses, self._in_batches([*map(len, sources)], size, search))]
+        found = self._in_batches([*map(len, sources)], size, search)
+        return [*map(self._hypotheses, sources, found)]
 
     def _beam_search(
         self, decoding: Decoding, limits: Ints, beam: int, wanted: int
@@ -102,11 +103,12 @@ class Seq2Seq(NeuralModel):
         spelling = map(self.codec.target.spelling_log_prob, targets)
         return [total + extra for total, extra in zip(totals, spelling, strict=True)]
 
-    def _hypotheses(self, found: list[Found]) -> list[Hypothesis]:
+    def _hypotheses(self, source: list[int], found: list[Found]) -> list[Hypothesis]:
         """The distinct texts among a search's results: different tokens can spell the same."""
         distinct: dict[str, Hypothesis] = {}
         for tokens, log_prob, score, cut in found:
             if text := self.codec.target.decode(tokens):
                 hypothesis = Hypothesis(text, log_prob, score).ended_by("limit" if cut else "end")
+                hypothesis.passes = [Pass(source, tokens)]
                 distinct.setdefault(text, hypothesis)
         return list(distinct.values())

@@ -14,6 +14,14 @@ Ints = NDArray[np.int64]
 Ending = Literal["limit", "end", "memory"]  # a whole has the first that any of its parts has
 
 
+class Pass(NamedTuple):
+    """The tokens that a network read, with their end mark, and those that it wrote, without."""
+
+    source: list[int]
+    target: list[int]
+    masked: Sequence[tuple[str, str, str]] = ()  # each placeholder, and its text on either side
+
+
 class _Scored(NamedTuple):
     text: str
     log_prob: float
@@ -24,10 +32,12 @@ class Hypothesis(_Scored):
     """An output, its natural-log probability, and the score that ranks it: that for each token.
 
     `ended` tells how it came to its end: by the network's end mark, cut off at the limit on its
-    length, or as a memory's or lexicon's entry, which counts as certain.
+    length, or as a memory's or lexicon's entry, which counts as certain. `passes` has one for each
+    sentence that a network wrote.
     """
 
     ended: Ending = "end"
+    passes: Sequence[Pass] = ()
 
     def ended_by(self, ending: Ending) -> Self:
         self.ended = ending
@@ -39,7 +49,9 @@ class Hypothesis(_Scored):
         _, log_probs, scores = zip(*parts, strict=True)
         endings = {part.ended for part in parts}
         ending = next(each for each in get_args(Ending) if each in endings)
-        return cls(text, sum(log_probs), sum(scores) / len(parts)).ended_by(ending)
+        whole = cls(text, sum(log_probs), sum(scores) / len(parts)).ended_by(ending)
+        whole.passes = [each for part in parts for each in part.passes]
+        return whole
 
 
 class Decoding(Protocol):

@@ -1,6 +1,7 @@
 """A model that turns one sequence into another: a translation, a pronunciation, an inflection."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle
 from typing import Any, BinaryIO, NamedTuple, cast, overload
 
 import numpy as np
@@ -25,22 +26,16 @@ from glotta.models.seq2seq import (
     within_limit,
 )
 from glotta.models.texts import normalise_all, strings
+from glotta.models.translator.attention import Attention, readable
 from glotta.models.translator.files import in_format, pipeline_of
 from glotta.models.translator.letters import Letters
 from glotta.models.translator.lines import read_lines_array
 from glotta.models.translator.profile import read_profile
-from glotta.search.protocol import Decoding, Floats, Hypothesis, pad
-from glotta.text.tokenizers import END, UNKNOWN, visible
+from glotta.search.protocol import Decoding, Floats, Hypothesis, Pass, pad
+from glotta.text.marking import unmarked
+from glotta.text.tokenizers import END, UNKNOWN, Tokenizer, visible
 
 _LARGE_MODEL_BEAM = 3  # a model of a large corpus gains little from a wider one
-
-
-class Attention(NamedTuple):
-    """Weights with a row for each target token. Both sides end in the end mark, an empty string."""
-
-    source: list[str]
-    target: list[str]
-    weights: Floats
 
 
 class OwnTerms(NamedTuple):
@@ -202,42 +197,45 @@ class Translator(Seq2Seq):
         return log_probs[0] if isinstance(targets, str) else log_probs
 
     def attention(self, source: str, target: str) -> Attention:
-        """Where in the source the last layer looks for each token of the target."""
+        """Where in the source the last layer looks, when it is made to write this target."""
+        pair = *_visible_all(source), *normalise_all(target)
+        source, target, texts = mask_pair(pair[0], pair[1], self.codec.verbatim)
+        (forced,) = self._forced([(source, target)])
+        return self._maps([forced._replace(masked=[*zip(cycle(PLACEHOLDERS), texts, texts)])])[0]
+
+    def attention_maps(self, hypothesis: Hypothesis, most: int | None = None) -> list[Attention]:
+        """Where it looked as it wrote each sentence of one of `alternatives`, or the `most` first.
+
+        A sentence that came from a memory or the lexicon has no map.
+        """
+        return self._maps(hypothesis.passes[:most])
+
+    def _maps(self, passes: Sequence[Pass]) -> list[Attention]:
         if not self.architecture.attention:
             raise ModelError("This translator has one fixed vector, and no attention.")
-        pair = *_visible_all(source), *normalise_all(target)
-        source, target, slotted = mask_pair(pair[0], pair[1], self.codec.verbatim)
-        (found,) = self._attention([(source, target)])
-        unshown, shown = (
-            str.maketrans(PLACEHOLDERS, "#" * len(PLACEHOLDERS)),
-            dict(enumerate(slotted, 1)),
-        )
-        return Attention(
-            [token.translate(unshown) for token in found.source],
-            [token.translate(shown) for token in found.target],
-            found.weights,
-        )
+        found = zip(passes, self._weights(passes), strict=True)
+        return [readable(self.codec, *each) for each in found]
 
-    def _attention(self, pairs: Sequence[tuple[str, str]]) -> list[Attention]:
-        codec = self.codec
-        sources = within_limit(codec.encode_sources, [pair[0] for pair in pairs])
-        targets = within_limit(codec.encode_targets, [pair[1] for pair in pairs])
+    def _forced(self, pairs: Sequence[tuple[str, str]]) -> list[Pass]:
+        sources = within_limit(self.codec.encode_sources, [pair[0] for pair in pairs])
+        targets = within_limit(self.codec.target.encode, [pair[1] for pair in pairs])
+        return [*map(Pass, sources, targets)]
 
-        def attend(batch: list[int]) -> Iterator[Attention]:
-            decoding, steps = self.network.start([sources[i] for i in batch]), []
-            for tokens in pad([[END, *targets[i][:-1]] for i in batch])[0].T:
+    def _weights(self, passes: Sequence[Pass]) -> list[Floats]:
+        """A row for each target token and the end mark. The columns are in reading order."""
+
+        def attend(batch: list[int]) -> Iterator[Floats]:
+            chosen = [passes[index] for index in batch]
+            decoding, steps = self.network.start([each.source for each in chosen]), []
+            for tokens in pad([[END, *each.target] for each in chosen])[0].T:
                 decoding.step(np.ascontiguousarray(tokens[:, None]))
                 steps.append(cast(Floats, decoding.attention)[:, :, 0].mean(axis=1))
-            for i, weights in zip(batch, np.stack(steps, 1), strict=True):
-                order = codec.finish(list(range(1, len(sources[i]))))  # from one; END is zero
-                columns = [(place - 1) % len(order) for place in order]
-                yield Attention(
-                    [codec.source.pieces[sources[i][c]].decode(errors="replace") for c in columns],
-                    [codec.target.pieces[token].decode(errors="replace") for token in targets[i]],
-                    weights[: len(targets[i]), columns],
-                )
+            for (source, target, _), weights in zip(chosen, np.stack(steps, 1), strict=True):
+                order = self.codec.finish(list(range(1, len(source))))  # from one; END is zero
+                yield weights[: len(target) + 1, [(place - 1) % len(order) for place in order]]
 
-        return self._in_batches([*map(len, targets)], BATCH_SIZE, lambda batch: [*attend(batch)])
+        lengths = [len(each.target) + 1 for each in passes]
+        return self._in_batches(lengths, BATCH_SIZE, lambda batch: [*attend(batch)])
 
     def vectors(self, texts: Iterable[str]) -> Floats:
         """The state that the encoder hands to the decoder: a row for each text."""
@@ -335,12 +333,17 @@ class Translator(Seq2Seq):
 
     def _alignments(self, pairs: list[tuple[str, str]]) -> list[Alignment]:
         fitting = [pair for pair in pairs if max(len(s.encode()) for s in pair) < MAX_TOKENS]
-        maps = self._attention(fitting) if self.architecture.attention else []
-        found = dict(zip(fitting, maps, strict=False))
-        return [
-            Alignment.of_tokens(*found[pair]) if pair in found else Alignment.in_order(*pair)
-            for pair in pairs
-        ]
+        passes, found = self._forced(fitting) if self.architecture.attention else [], {}
+        for pair, done, weights in zip(fitting, passes, self._weights(passes), strict=False):
+            source = _spelt(self.codec.source, self.codec.finish(done.source[:-1]))
+            target = _spelt(self.codec.target, [*done.target, END])
+            found[pair] = Alignment.of_tokens(source, target, weights)
+        return [found.get(pair) or Alignment.in_order(*pair) for pair in pairs]
+
+
+def _spelt(tokenizer: Tokenizer, tokens: list[int]) -> list[str]:
+    """Each token's share of the text. Marks of case and spacing take no room there."""
+    return [unmarked(tokenizer.pieces[token].decode(errors="replace")) for token in tokens]
 
 
 def _visible_all(texts: str | Iterable[str]) -> list[str]:
