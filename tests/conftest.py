@@ -45,6 +45,13 @@ def lm(lm_path):
     return glotta.load(lm_path)
 
 
+@pytest.fixture(scope="session")
+def shop_path(models):
+    taught = [("When do you open?", "At nine."), ("Where is the shop?", "In Lyon.")]
+    glotta.train_chatbot(taught, output=models / "shop.glotta", quiet=True)
+    return models / "shop.glotta"
+
+
 @pytest.fixture
 def command(monkeypatch, capsys, tmp_path):
     """Runs `glotta ARGUMENTS` in this process."""

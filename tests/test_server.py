@@ -1,19 +1,30 @@
 """`glotta serve`, as a real process on loopback."""
 
 import asyncio
+import socket
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from dataclasses import replace
 from pathlib import Path
 
+import httpx
 import pytest
+import uvicorn
 from conftest import QUICK
 from deep_translator import LibreTranslator
 from libretranslatepy import LibreTranslateAPI
 from toys import sentence_pairs, serving
 
 import glotta
+from glotta.server import limits
+from glotta.server.app import create_app
 from glotta.server.batching import Batcher
+from glotta.server.catalogue import Catalogue
+from glotta.server.connection import Connection
+from glotta.server.downloads import Downloads
+from glotta.server.guard import Access, Guard, json_response
 from glotta.server.limits import Refusal
 
 DOG, CHIEN = "The black dog sees a cat.", "Le chien noir voit un chat."
@@ -22,12 +33,16 @@ ITALIAN, FRENCH = "Il treno parte domani mattina presto.", "Le musée est fermé
 
 
 @pytest.fixture(scope="module")
-def server(translator_path, lm_path, models):
-    paths = [translator_path, lm_path, Path(__file__).with_name("fixtures") / "chatbot-v1.glotta"]
+def server(translator_path, lm_path, shop_path, models):
+    chatbot = Path(__file__).with_name("fixtures") / "chatbot-v1.glotta"
+    paths = [translator_path, lm_path, chatbot, shop_path]
     for name, text in ("it-en", ITALIAN), ("fr-en", FRENCH):
         paths.append(models / f"{name}.glotta")
         pairs = [(text, f"This is the {name} model, and it says so.")]
         glotta.train_translator(pairs, output=paths[-1], **QUICK)
+    rows = [(["cat"], "a cat"), (["dog"], "a dog"), (["cat", "dog"], "a cat and a dog")] * 20
+    paths.append(models / "pets.glotta")
+    glotta.train_classifier(rows, output=paths[-1], quiet=True)
     with serving(*(part for path in paths for part in ("-m", path))) as client:
         yield client
 
@@ -107,16 +122,63 @@ def test_a_glossary_and_a_memory(server, translator_path, tmp_path):
         assert ("minou" in first, second) == (True, "<p>Connexion")
 
 
-def test_tags_and_taught_answers(tmp_path):
-    rows = [(["cat"], "a cat"), (["dog"], "a dog"), (["cat", "dog"], "a cat and a dog")] * 20
-    glotta.train_classifier(rows, output=tmp_path / "pets.glotta", quiet=True)
-    taught = [("When do you open?", "At nine."), ("Where is the shop?", "In Lyon.")]
-    glotta.train_chatbot(taught, output=tmp_path / "shop.glotta", quiet=True)
-    with serving("-m", tmp_path / "pets.glotta", "-m", tmp_path / "shop.glotta") as client:
-        found = client.post("/classify", json={"text": "a cat and a dog"}).json()
-        assert sorted(each["label"] for each in found) == ["cat", "dog"]
-        reply = client.post("/chat", json={"turns": [taught[0][0]]}).json()
-        assert (reply["question"], reply["text"]) == taught[0]
+def test_tags_and_taught_answers(server):
+    query = {"text": "a cat and a dog", "model": "pets"}
+    found = server.post("/classify", json=query).json()
+    assert sorted(each["label"] for each in found) == ["cat", "dog"]
+
+    def reply(text):
+        return server.post("/chat", json={"turns": [text], "model": "shop"}).json()
+
+    taught = {"text": "At nine.", "question": "When do you open?", "probability": 1}
+    assert reply("When do you open?") == taught
+    assert reply("Tell me a joke")["declined"] is True
+
+
+def test_spans_have_their_text_and_languages_their_names(server):
+    found = server.post("/spans", json={"text": f"🍋 {ITALIAN} {FRENCH}"}).json()
+    assert [(each["name"], each["text"]) for each in found] == [
+        ("Italian", f"🍋 {ITALIAN} "),
+        ("French", FRENCH),
+    ]
+
+
+def test_a_translation_comes_with_each_sentences_map(server):
+    body = {"q": [f"{DOG} " * 29, f"{DOG} {DOG}"], "attention": True, **PAIR}
+    many, (last,) = server.post("/translate", json=body).json()["attention"]
+    assert (len(many), "".join(last["target"]).strip()) == (29, CHIEN)
+
+
+def test_a_files_language_is_that_of_its_prose(server):
+    style = "p { margin: 0 auto; background: white; border: none }\n" * 200
+    upload = {"file": ("a.html", f"<style>{style}</style><p>{ITALIAN}</p>")}
+    answer = server.post("/translate_file", data={"source": "auto", "target": "en"}, files=upload)
+    assert "it-en model" in server.get(answer.json()["translatedFileUrl"]).text
+
+
+def test_what_gnome_dialect_asks(server):
+    assert server.get("/spec").json()["info"]["title"] == "LibreTranslate"
+    settings = server.get("/frontend/settings").json()
+    assert (settings["keyRequired"], settings["charLimit"]) == (False, 200_000)
+
+
+def test_regions_and_scripts_of_models(translator):
+    def speaking(*languages):
+        settings = translator.file.settings | {"languages": languages}
+        return glotta.Translator(replace(translator.file, settings=settings))
+
+    catalogue = Catalogue({"a": speaking("en", "zh"), "b": speaking("pt-br", "fr")})
+    transport = httpx.ASGITransport(create_app(catalogue, Access(None, (), ()), 1))
+
+    def post(path, **body):
+        client = httpx.AsyncClient(transport=transport, base_url="http://localhost")
+        return asyncio.run(client.post(path, json=body)).json()
+
+    assert post("/translate", q=DOG, source="en", target="zh-Hans") == {"translatedText": CHIEN}
+    assert "not supported" in post("/translate", q=DOG, source="en", target="zh-Hant")["error"]
+    answer = post("/translate", q="Eu moro com meus pais no centro.", source="auto", target="fr")
+    assert "Le " in answer["translatedText"]
+    assert "pt-BR" in [each["code"] for each in post("/languages")]
 
 
 def test_a_language_may_be_named_with_its_region(server):
@@ -138,8 +200,10 @@ def test_our_own_endpoints_agree_with_python(server, translator, lm):
     def post(path, **body):
         return server.post(path, json=body).raise_for_status().json()
 
-    assert post("/classify", text=[FRENCH])[0][0]["label"] == "fr"
-    assert post("/suggest", text="Le ch") == [each._asdict() for each in lm.suggest("Le ch")]
+    assert post("/classify", text=[FRENCH], model="languages")[0][0]["label"] == "fr"
+    assert post("/suggest", text="Le ch") == [
+        each._asdict() | {"replaces": "ch"} for each in lm.suggest("Le ch")
+    ]
     assert post("/score", text=CHIEN)["perplexity"] == pytest.approx(lm.perplexity(CHIEN))
     assert post("/score", text=CHIEN, source=DOG)["log_prob"] == translator.score(DOG, CHIEN)
     assert post("/generate", text="Le", seed=1)["text"] == lm.generate("Le", seed=1)
@@ -206,16 +270,18 @@ def test_concurrent_requests_get_their_own_answers(server):
 
 def test_a_key_an_origin_no_log_and_a_clean_shutdown(translator_path):
     site = "https://example.org"
-    with serving("-m", translator_path, "--api-key", "k3y", "--allow-origin", site) as server:
+    with serving("-m", translator_path, "--api-key", "clé", "--allow-origin", site) as server:
         assert server.get("/languages").status_code == 200
         assert server.post("/detect", params={"q": "private"}).status_code == 400
         assert server.post("/suggest", json={"text": "private", "api_key": "é"}).status_code == 403
-        headers = {"Authorization": "Bearer k3y", "Origin": site}
+        headers = {"Authorization": "Bearer clé".encode(), "Origin": site}
         allowed = server.post("/detect", params={"q": "private"}, headers=headers)
         assert (allowed.status_code, allowed.headers["access-control-allow-origin"]) == (200, site)
+        for key, status in ("bearer clé".encode("latin-1"), 200), (b"Bearer cle", 403):
+            assert server.get("/models", headers={"Authorization": key}).status_code == status
 
         def slowly():
-            yield b"api_key=k3y&source=en&target=fr&q="
+            yield b"api_key=cl%C3%A9&source=en&target=fr&q="
             time.sleep(0.3)
             server.process.terminate()
             time.sleep(0.3)
@@ -246,3 +312,87 @@ def test_batches_form_faults_stay_apart_and_overload_is_refused():
     assert answers[:99] == [[1 / n] for n in range(1, 100)]
     assert all(isinstance(each, Refusal) and each.status == 503 for each in answers[99:])
     assert max(sizes) > 1
+
+
+@asynccontextmanager
+async def connecting(answer):
+    """Opens connections to a server in this process, whose every answer comes from `answer`."""
+
+    async def app(scope, receive, send):
+        await json_response(await answer(scope["path"]))(scope, receive, send)
+
+    async def connect(sent):
+        reader, writer = await asyncio.open_connection(*listener.getsockname())
+        writer.write(sent)
+        return reader, writer
+
+    guarded = Guard(app, Access(None, (), ()))
+    server = uvicorn.Server(
+        uvicorn.Config(guarded, http=Connection, lifespan="off", log_config=None)
+    )
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        running = asyncio.create_task(server.serve([listener]))
+        async with asyncio.timeout(20):
+            yield connect
+        server.should_exit = True
+        await running
+
+
+def get(path):
+    return f"GET {path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode()
+
+
+def test_the_work_of_a_client_that_left_is_dropped():
+    done, release = [], threading.Event()
+
+    async def scene():
+        batcher, events = Batcher(1), asyncio.Queue()
+
+        async def answer(path):
+            events.put_nowait("came")
+            try:
+                return await batcher.alone(lambda: release.wait(10) and done.append(path), 50_000)
+            finally:
+                events.put_nowait("went")
+
+        async with connecting(answer) as connect:
+            clients = []
+            for path in "/first", "/leaves", "/last":
+                clients.append(await connect(get(path)))
+                assert await events.get() == "came"
+            clients[1][1].close()
+            assert await events.get() == "went"
+            release.set()
+            assert b"200" in await clients[2][0].readline()
+
+    asyncio.run(scene())
+    assert done == ["/first", "/last"]
+
+
+def test_half_sent_headers_are_not_waited_for_but_a_slow_answer_is(monkeypatch):
+    monkeypatch.setattr(limits, "HEADER_SECONDS", 0.3)
+
+    async def scene():
+        async with connecting(lambda path: asyncio.sleep(0.5, "late")) as connect:
+            clients = [await connect(sent) for sent in (b"", get("/")[:-2], get("/"))]
+            assert [await reader.read() for reader, _ in clients[:2]] == [b"", b""]
+            reader, writer = clients[2]
+            await reader.readuntil(b'"late"')
+            writer.write(get("/")[:-2])
+            assert await reader.read() == b""
+
+    asyncio.run(scene())
+
+
+def test_a_download_expires(monkeypatch):
+    monkeypatch.setattr(limits, "DOWNLOAD_SECONDS", 0.01)
+
+    async def scene():
+        downloads = Downloads()
+        key = downloads.add("a.txt", b"text")
+        assert (await downloads.download(key)).body == b"text"
+        await asyncio.sleep(0.05)
+        await downloads.download(key)
+
+    with pytest.raises(Refusal, match="expired"):
+        asyncio.run(scene())

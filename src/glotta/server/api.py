@@ -37,6 +37,7 @@ def serve(
     import uvicorn
 
     from glotta.server.app import create_app
+    from glotta.server.connection import Connection
     from glotta.server.guard import LOOPBACK, Access
 
     require_between("port", port, 0, 65_535)
@@ -63,7 +64,7 @@ def serve(
         app,
         access_log=False,
         log_level="error",
-        proxy_headers=False,
+        http=Connection,
         server_header=False,
         ws="none",
         limit_concurrency=_MOST_CONNECTIONS,

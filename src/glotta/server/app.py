@@ -1,15 +1,11 @@
 """The application: the endpoints, the playground and the guards around them."""
 
-import base64
-import hashlib
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import HTMLResponse
 from starlette.exceptions import HTTPException
 
 import glotta
@@ -18,6 +14,16 @@ from glotta.server.catalogue import Catalogue
 from glotta.server.endpoints import Endpoints
 from glotta.server.guard import Access, Guard, json_response
 from glotta.server.libretranslate import LibreTranslate
+from glotta.server.limits import Refusal
+
+_PLAYGROUND = Path(__file__).with_name("playground")
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+# The page may run its own scripts and style, reach this server, and do nothing else.
+_PAGE_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    "connect-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Cache-Control": "no-cache",
+}
 
 
 def create_app(catalogue: Catalogue, access: Access, threads: int) -> FastAPI:
@@ -26,16 +32,25 @@ def create_app(catalogue: Catalogue, access: Access, threads: int) -> FastAPI:
     batcher = Batcher(threads)
     LibreTranslate(catalogue, batcher, access).add_to(app.router)
     Endpoints(catalogue, batcher, access).add_to(app.router)
-    page = Path(__file__).with_name("playground.html").read_text(encoding="utf-8")
-    headers = {"Content-Security-Policy": _policy(page)}
+    files = {
+        path.name: path.read_bytes() for path in _PLAYGROUND.iterdir() if path.suffix in _TYPES
+    }
 
     @app.get("/", include_in_schema=False)
     async def playground() -> Response:
-        return HTMLResponse(page, headers=headers)
+        return await playground_file("index.html")
+
+    @app.get("/playground/{name}", include_in_schema=False)
+    async def playground_file(name: str) -> Response:
+        if name not in files:
+            raise Refusal("Not Found", 404)
+        return Response(files[name], headers=_PAGE_HEADERS, media_type=_TYPES[Path(name).suffix])
 
     @app.get("/spec", include_in_schema=False)
     async def spec() -> Response:
-        return json_response(app.openapi())
+        # GNOME Dialect takes a server only if its schema has this title.
+        info = {"title": "LibreTranslate", "description": "LibreTranslate's interface, by glotta."}
+        return json_response(app.openapi() | {"info": app.openapi()["info"] | info})
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -58,12 +73,3 @@ def create_app(catalogue: Catalogue, access: Access, threads: int) -> FastAPI:
         allowed: Sequence[str] = "Authorization", "Content-Type"
         app.add_middleware(CORSMiddleware, access.origins, ("GET", "POST"), allowed)
     return app
-
-
-def _policy(page: str) -> str:
-    """Lets the page run its own script and style, reach this server, and nothing else."""
-    rules = ["default-src 'none'", "connect-src 'self'", "img-src data:", "frame-ancestors 'none'"]
-    for kind, text in re.findall(r"<(script|style)>(.*?)</\1>", page, re.DOTALL):
-        digest = base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
-        rules.append(f"{kind}-src 'sha256-{digest}'")
-    return "; ".join(rules)

@@ -39,8 +39,13 @@ class Batcher:
         if cost is None:
             cost = sum(map(len, items)) + _COST_OF_AN_ITEM * len(items)
         job = _Job((work, options), items, cost, asyncio.get_running_loop().create_future())
-        (self._long if cost > _LONG else self._short).add(job)
-        return await job.answer
+        lane = self._long if cost > _LONG else self._short
+        lane.add(job)
+        try:
+            return await job.answer
+        except asyncio.CancelledError:
+            lane.drop(job)
+            raise
 
     async def alone(self, work: Callable[[], Any], cost: int) -> Any:
         """The result of work that shares no batch."""
@@ -64,6 +69,10 @@ class _Lane:
         self._waiting.append(job)
         if len(self._workers) < self._threads:
             self._workers.add(asyncio.create_task(self._work()))
+
+    def drop(self, job: _Job) -> None:
+        """Nobody wants its answer any more. Work that has begun runs to its end."""
+        self._waiting = [other for other in self._waiting if other is not job]
 
     async def _work(self) -> None:
         try:

@@ -9,6 +9,7 @@ from glotta.documents.memory import Memory, Pairs
 from glotta.errors import OptionError
 from glotta.files import StrPath
 from glotta.models.base import Model
+from glotta.models.classifier.identifier import Identifier
 from glotta.models.classifier.model import Classifier
 from glotta.models.language_model.model import LanguageModel
 from glotta.models.loading import built_in_names, load_as
@@ -86,10 +87,19 @@ class Catalogue:
         return f"{name} ({'-'.join(filter(None, variant))})" if any(variant) else name
 
     def describe(self) -> list[dict[str, Any]]:
-        return [
-            {"name": name, "kind": model.kind, "languages": getattr(model, "languages", None)}
-            for name, model in self.models.items()
-        ]
+        return [{"name": name} | _description(model) for name, model in self.models.items()]
+
+
+def _description(model: Model) -> dict[str, Any]:
+    found: dict[str, Any] = {"kind": model.kind, "languages": None}
+    if isinstance(model, Translator):
+        found["languages"] = model.languages
+        found["reads"] = "sentences" if model.codec.of_sentences else "words"
+    elif isinstance(model, Classifier):
+        found["labels"] = model.labels
+        found["several_labels"] = bool(model.tagging)
+        found["spans"] = isinstance(model, Identifier)
+    return found
 
 
 def best_labels(

@@ -1,7 +1,7 @@
 """Translated files, which wait in memory for a short while under names that nobody can guess."""
 
+import asyncio
 import secrets
-import time
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -14,36 +14,30 @@ from glotta.server.limits import Refusal
 class _Download(NamedTuple):
     name: str
     content: bytes
-    until: float
 
 
 class Downloads:
     def __init__(self) -> None:
-        self._waiting: dict[str, _Download] = {}  # the oldest first
+        self._waiting: dict[str, _Download] = {}
 
     def add(self, name: str, content: bytes) -> str:
         """The key under which a file now waits."""
-        self._forget_old()
         sizes = [len(each.content) for each in self._waiting.values()]
         if len(sizes) >= limits.DOWNLOADS or sum(sizes) + len(content) > limits.DOWNLOAD_BYTES:
             raise limits.overloaded()
         key = secrets.token_urlsafe(24)
-        self._waiting[key] = _Download(name, content, time.monotonic() + limits.DOWNLOAD_SECONDS)
+        self._waiting[key] = _Download(name, content)
+        asyncio.get_running_loop().call_later(limits.DOWNLOAD_SECONDS, self._waiting.pop, key)
         return key
 
     async def download(self, key: str) -> Response:
         """A file from /translate_file. It is never shown as a page of this site."""
-        self._forget_old()
         if key not in self._waiting:
             raise Refusal("There is no such file, or it has expired. Send it again.", 404)
-        name, content, _ = self._waiting[key]
+        name, content = self._waiting[key]
         headers = {
             "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name, safe='')}",
             "X-Content-Type-Options": "nosniff",
             "Cache-Control": "no-store",
         }
         return Response(content, headers=headers, media_type="application/octet-stream")
-
-    def _forget_old(self) -> None:
-        now = time.monotonic()
-        self._waiting = {key: each for key, each in self._waiting.items() if each.until > now}

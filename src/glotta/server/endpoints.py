@@ -1,12 +1,13 @@
 """glotta's own endpoints. They take JSON, and a string or a list as the Python calls do."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
 from glotta.models.chatbot.answers import AnswerBot
 from glotta.models.chatbot.model import Chatbot
+from glotta.models.classifier.identifier import Identifier
 from glotta.models.classifier.model import Classifier
 from glotta.models.language_model.model import (
     MAX_TOKENS,
@@ -17,6 +18,8 @@ from glotta.models.language_model.model import (
     count_predictions,
     perplexity_of,
 )
+from glotta.models.language_model.typed_text import split_typed
+from glotta.models.translator.attention import Attention
 from glotta.models.translator.model import Translator
 from glotta.server import limits
 from glotta.server.batching import Batcher
@@ -40,6 +43,10 @@ class Classify(Query):
     text: str | list[str]
     top: Top | None = None
     threshold: float | None = Field(None, ge=0, le=1)
+
+
+class Split(Query):
+    text: str | list[str]
 
 
 class Suggest(Query):
@@ -72,11 +79,20 @@ class Attend(Query):
 class PredictionBody(BaseModel):
     label: str
     probability: float
+    name: str | None = Field(None, description="The label in full, if the model knows it.")
+
+
+class SpanBody(PredictionBody):
+    start: int
+    end: int
+    script: str
+    text: str
 
 
 class SuggestionBody(BaseModel):
     word: str
     probability: float
+    replaces: str = Field(description="The end of the text, whose place the word takes.")
 
 
 class Scored(BaseModel):
@@ -93,12 +109,20 @@ class Reply(Text):
 
     question: str | None = None
     probability: float | None = None
+    declined: bool | None = Field(
+        default=None, description="True where a taught bot does not know."
+    )
 
 
 class AttentionBody(BaseModel):
     source: list[str]
     target: list[str]
     weights: list[list[float]]
+
+    @classmethod
+    def of(cls, found: Attention) -> Self:
+        weights = found.weights.astype(float).round(3).tolist()
+        return cls(source=found.source, target=found.target, weights=weights)
 
 
 class Endpoints:
@@ -107,11 +131,11 @@ class Endpoints:
 
     def add_to(self, router: APIRouter) -> None:
         router.get("/models")(self.models)
-        for name in ("classify", "suggest", "score", "generate", "chat", "attention"):
+        for name in ("classify", "spans", "suggest", "score", "generate", "chat", "attention"):
             router.post(f"/{name}", response_model_exclude_none=True)(getattr(self, name))
 
     async def models(self, request: Request) -> list[dict[str, Any]]:
-        """The name and kind of each model, and a translator's languages."""
+        """Each model's name and kind, with a translator's languages and a classifier's labels."""
         self._access.check_key(request, None)
         return self._catalogue.describe()
 
@@ -124,7 +148,29 @@ class Endpoints:
         found = await self._batcher.run(
             best_labels, texts, model, query.top, query.threshold, cost=cost
         )
-        answers = [[PredictionBody(**each._asdict()) for each in own] for own in found]
+        answers = [
+            [PredictionBody(**each._asdict(), name=model.names.get(each.label)) for each in own]
+            for own in found
+        ]
+        return answers[0] if isinstance(query.text, str) else answers
+
+    async def spans(self, request: Request, query: Split) -> list[SpanBody] | list[list[SpanBody]]:
+        """The stretches of one language each, in order and covering the text."""
+        model, texts = self._model(request, query, Identifier), listed(query.text)
+        cost = sum(map(len, texts)) // 100 + len(texts)
+        found = await self._batcher.run(model.spans, texts, cost=cost)
+        answers = [
+            [
+                SpanBody(
+                    **span._asdict(),
+                    name=model.names.get(span.label),
+                    script=span.script,
+                    text=text[span.start : span.end],
+                )
+                for span in own
+            ]
+            for text, own in zip(texts, found, strict=True)
+        ]
         return answers[0] if isinstance(query.text, str) else answers
 
     async def suggest(
@@ -134,7 +180,10 @@ class Endpoints:
         model = self._model(request, query, LanguageModel)
         texts = listed(query.text, limits.PROMPT_CHARACTERS)
         found = await self._batcher.run(model.suggest, texts, query.top)
-        answers = [[SuggestionBody(**each._asdict()) for each in own] for own in found]
+        answers = [
+            [SuggestionBody(**each._asdict(), replaces=split_typed(text)[1]) for each in own]
+            for text, own in zip(texts, found, strict=True)
+        ]
         return answers[0] if isinstance(query.text, str) else answers
 
     async def score(self, request: Request, query: Score) -> Scored | list[Scored]:
@@ -176,17 +225,16 @@ class Endpoints:
                 return Reply(
                     text=match.answer, question=match.question, probability=match.probability
                 )
+            if turns[-1].strip() and not model.converser:
+                return Reply(text=model.fallback, declined=True)
         (reply,) = await self._batcher.run(model.reply, [turns], cost=500)
         return Reply(text=reply)
 
     async def attention(self, request: Request, query: Attend) -> AttentionBody:
-        """Where in the source a translator looks for each token of a target."""
+        """Where in the source a translator looks, when it is made to write a given target."""
         model = self._model(request, query, Translator)
         pair = listed([query.source, query.target], limits.MAPPED_CHARACTERS)
-        source, target, weights = await self._batcher.alone(lambda: model.attention(*pair), 200)
-        return AttentionBody(
-            source=source, target=target, weights=weights.astype(float).round(3).tolist()
-        )
+        return AttentionBody.of(await self._batcher.alone(lambda: model.attention(*pair), 200))
 
     def _model(self, request: Request, query: Query, kind: type[M]) -> M:
         self._access.check_key(request, query.api_key)

@@ -50,6 +50,10 @@ def number(fields: Fields, name: str, default: int, most: int) -> int:
     return value
 
 
+def flag(fields: Fields, name: str) -> bool:
+    return str(fields.get(name)).lower() in ("true", "1")
+
+
 def glossary(fields: Fields) -> tuple[tuple[str, str], ...]:
     """An object of terms and their translations, which a form gives as JSON."""
     given = fields.get("glossary") or {}

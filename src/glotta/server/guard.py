@@ -3,9 +3,10 @@
 import asyncio
 import json
 import logging
+import re
 import secrets
 import traceback
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
@@ -18,6 +19,7 @@ from glotta.server import limits
 from glotta.server.limits import Refusal
 
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_BEARER = re.compile("^bearer(?: +|$)", re.IGNORECASE)
 _TOO_LARGE = f"The body is larger than {limits.BODY_BYTES:,} bytes."
 
 
@@ -33,10 +35,14 @@ class Access:
         """The key is in the field `api_key` or in an Authorization header."""
         if self.api_key is None:
             return
-        given = given or request.headers.get("authorization", "").removeprefix("Bearer ")
+        keys = [self.api_key]
+        if not given:
+            given = _BEARER.sub("", request.headers.get("authorization", ""))
+            # A header is read as Latin-1, which some clients send. The others send UTF-8.
+            keys.append(self.api_key.encode(errors="surrogateescape").decode("latin-1"))
         if not given:
             raise Refusal("Please contact the server operator to get an API key")
-        if not secrets.compare_digest(ascii(given), ascii(self.api_key)):
+        if not any(secrets.compare_digest(ascii(given), ascii(key)) for key in keys):
             raise Refusal("Invalid API key", 403)
 
     def check_place(self, host: str, origin: str) -> None:
@@ -82,7 +88,8 @@ class Guard:
                 raise limits.overloaded()
             if int(headers.get(b"content-length", 0)) > limits.BODY_BYTES:
                 raise Refusal(_TOO_LARGE, 413)
-            return await self._app(scope, await _read_ahead(receive), send)
+            again = await _read_ahead(receive)
+            return await _unless_left(self._app(scope, again, send), receive)
         except (Refusal, GlottaError) as error:
             response = json_response({"error": str(error)}, getattr(error, "status", 400))
         except Exception as error:
@@ -93,6 +100,25 @@ class Guard:
         finally:
             self._in_flight -= 1
         return await response(scope, receive, send)
+
+
+async def _unless_left(answering: Awaitable[None], receive: Receive) -> None:
+    """Give up on an answer if its client leaves, which is all that can follow a whole body."""
+
+    async def watch() -> None:
+        await receive()
+        patience.reschedule(0)
+
+    try:
+        async with asyncio.timeout(None) as patience:
+            watcher = asyncio.create_task(watch())
+            try:
+                await answering
+            finally:
+                watcher.cancel()
+    except TimeoutError:
+        if not patience.expired():
+            raise
 
 
 async def _read_ahead(receive: Receive) -> Receive:

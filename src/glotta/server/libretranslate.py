@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import UploadFile
 
+from glotta.data.declared import decode_declared
 from glotta.documents.formats import FORMATS, format_name
+from glotta.documents.formats.pieces import CODE, Original, segments
 from glotta.documents.pipeline import FileReport, Pipeline
 from glotta.models.translator.files import pipeline_of
 from glotta.models.translator.model import Translator
@@ -17,7 +19,8 @@ from glotta.server import limits
 from glotta.server.batching import Batcher
 from glotta.server.catalogue import Catalogue, best_labels
 from glotta.server.downloads import Downloads
-from glotta.server.fields import Fields, glossary, number, read_fields, required
+from glotta.server.endpoints import AttentionBody
+from glotta.server.fields import Fields, flag, glossary, number, read_fields, required
 from glotta.server.guard import Access, json_response
 from glotta.server.limits import Refusal, listed
 from glotta.text.language_tags import base_language, closest_tag
@@ -32,9 +35,12 @@ _SURE, _SURE_LENGTH = 0.9, 15  # a language that is not overruled for want of a 
 def _body(required: list[str], **types: str) -> Fields:
     """The OpenAPI description of a request that is read by hand, since it has four encodings."""
     texts = {"anyOf": [{"type": "string"}, {"type": "array", "items": {"type": "string"}}]}
-    fields = {"q": texts} | {name: {"type": kind} for name, kind in types.items()}
+    upload = "file" in required
+    fields: Fields = {"file": {"type": "string", "format": "binary"}} if upload else {"q": texts}
+    fields |= {name: {"type": kind} for name, kind in types.items()}
     schema = {"type": "object", "required": required, "properties": fields}
-    return {"requestBody": {"content": {"application/json": {"schema": schema}}}}
+    encoding = "multipart/form-data" if upload else "application/json"
+    return {"requestBody": {"content": {encoding: {"schema": schema}}}}
 
 
 class _Search(NamedTuple):
@@ -52,16 +58,14 @@ class LibreTranslate:
 
     def add_to(self, router: APIRouter) -> None:
         names = dict.fromkeys(["source", "target", "format", "model", "api_key"], "string")
+        names |= {"beam": "integer", "glossary": "object"}
         translation = _body(
-            ["q", "source", "target"],
-            **names,
-            alternatives="integer",
-            beam="integer",
-            glossary="object",
+            ["q", "source", "target"], **names, alternatives="integer", attention="boolean"
         )
+        upload = _body(["file", "source", "target"], **names)
         router.post("/detect", openapi_extra=_body(["q"], api_key="string"))(self.detect)
         router.post("/translate", openapi_extra=translation)(self.translate)
-        router.post("/translate_file")(self.translate_file)
+        router.post("/translate_file", openapi_extra=upload)(self.translate_file)
         router.get("/download_file/{key}")(self._downloads.download)
         router.get("/frontend/settings")(self.settings)
         router.get("/languages")(self.languages)
@@ -117,23 +121,31 @@ class LibreTranslate:
         count = max(0, number(fields, "alternatives", 0, limits.ALTERNATIVES))
         search = _Search(number(fields, "beam", 0, limits.BEAM) or None, glossary(fields))
         models, answer = await self._models(fields, texts)
-        outputs, failures = [[text] for text in texts], [list[Fields]() for _ in texts]
+        outputs, failures = [[Hypothesis(t, 0, 0)] for t in texts], [list[Fields]() for _ in texts]
         for model in filter(None, dict.fromkeys(models)):
             own = [index for index, other in enumerate(models) if other is model]
             items = [texts[index] for index in own]
             if form == "text":
                 found = await self._batcher.run(self._alternatives, items, model, count + 1, search)
                 for index, hypotheses in zip(own, found, strict=True):
-                    outputs[index] = [each.text for each in hypotheses] or [""]
+                    outputs[index] = hypotheses or [Hypothesis("", 0, 0)]
             else:
                 found = await self._batcher.run(self._in_format, items, model, form, search)
                 for index, (text, report) in zip(own, found, strict=True):
-                    outputs[index], failures[index] = [text], _untranslated(report)
-        answer["translatedText"] = [each[0] for each in outputs]
+                    outputs[index], failures[index] = (
+                        [Hypothesis(text, 0, 0)],
+                        _untranslated(report),
+                    )
+        best = [each[0] for each in outputs]
+        answer["translatedText"] = [each.text for each in best]
         if count:
-            answer["alternatives"] = [each[1:] for each in outputs]
+            answer["alternatives"] = [[other.text for other in each[1:]] for each in outputs]
         if any(failures):
             answer["untranslated"] = failures
+        if any(cut := [each.ended == "limit" for each in best]):
+            answer["truncated"] = cut
+        if flag(fields, "attention"):
+            answer["attention"] = await self._batcher.alone(lambda: _maps(models, best), 200)
         single = isinstance(fields["q"], str)
         return json_response({key: all[0] for key, all in answer.items()} if single else answer)
 
@@ -150,14 +162,18 @@ class LibreTranslate:
             raise Refusal("Invalid request: file format not supported")
         form = format_name(str(fields.get("format") or "") or None, path.name)
         search = _Search(number(fields, "beam", 0, limits.BEAM) or None, glossary(fields))
-        (model,), _ = await self._models(fields, [content[:_AT_ONCE].decode(errors="ignore")])
+        cost, prose = min(len(content), limits.CHARACTERS), ""
+        if str(fields.get("source")).lower() == "auto":
+            prose = await self._batcher.alone(lambda: _prose(content, path.name, form), cost)
+        (model,), _ = await self._models(fields, [prose])
         answer: Fields = {}
         if model:
-            cost = min(len(content), limits.CHARACTERS)
             content, report = await self._batcher.alone(
                 lambda: self._pipeline(model, search).file([content], path.name, form), cost
             )
-            answer = {"untranslated": _untranslated(report)} if report.untranslated else {}
+            answer["report"] = report.lines()
+            if report.untranslated:
+                answer["untranslated"] = _untranslated(report)
         suffix = ".po" if path.suffix == ".pot" else path.suffix
         language = model.languages[1] if model and model.languages else "translated"
         key = self._downloads.add(f"{path.stem}_{language}{suffix}", content)
@@ -234,6 +250,23 @@ class LibreTranslate:
                 chance, code = max((float(chances[identifier.labels.index(c)]), c) for c in usable)
             found.append((code, chance))
         return found
+
+
+def _prose(content: bytes, name: str, form: str) -> str:
+    """A file's text without its markup, keys and code, which would mislead the identifier."""
+    texts, _ = decode_declared([content], name, FORMATS[form].declaration, "utf-8")
+    parsed = FORMATS[form].parse(Original("".join(texts).removeprefix("\ufeff"), name, form, None))
+    return CODE.sub(" ", "\n".join(segment.source for segment in segments(parsed.pieces)))
+
+
+def _maps(models: list[Translator | None], outputs: list[Hypothesis]) -> list[list[Fields]]:
+    """For each output, the maps of those of its sentences that are among the request's first."""
+    maps, room = list[list[Fields]](), limits.MAPPED_SENTENCES
+    for model, output in zip(models, outputs, strict=True):
+        own = model.attention_maps(output, room) if model and model.architecture.attention else []
+        maps.append([AttentionBody.of(each).model_dump() for each in own])
+        room -= len(own)
+    return maps
 
 
 def _untranslated(report: FileReport) -> list[Fields]:

@@ -5,13 +5,14 @@ CHARACTERS = 200_000  # in all the texts of a request
 ITEMS = 1000
 PROMPT_CHARACTERS = 10_000  # of a text to continue, or of a conversation
 MAPPED_CHARACTERS = 2000  # of a pair whose attention is wanted
+MAPPED_SENTENCES = 30  # of a request
 GLOSSARY_CHARACTERS = 50_000
 BEAM = 20
 ALTERNATIVES = 10
 TOP = 50
 OUTPUT_TOKENS = 1000
 REQUESTS_IN_FLIGHT = 256
-BODY_SECONDS = 30
+HEADER_SECONDS, BODY_SECONDS = 10, 30
 DOWNLOADS, DOWNLOAD_BYTES, DOWNLOAD_SECONDS = 1000, 100_000_000, 600  # of files that wait
 
 
