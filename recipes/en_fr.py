@@ -12,9 +12,12 @@ Its `teacher` file holds machine translations; `recipes/teacher.py` makes one fo
 test set is read, and nothing that is for research only is trained on.
 """
 
+import heapq
+import math
 import random
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from fnmatch import fnmatch
 from functools import partial
@@ -27,40 +30,26 @@ from glotta.data import read_lines
 # The programs that are held out whole: two to validate on, and one to test on.
 VALID_PROGRAMS = ["interface/wikipedia-android", "interface/shop-solidus"]
 TEST_PROGRAM = "interface/thunderbird-android"
-EVERYDAY = "teacher/storybooks teacher/wordnet-examples teacher/common-voice teacher/recipes*"
 NEWS = "teacher/wikinews teacher/onestopenglish teacher/gum*"
-# Each stage's options, and how often its epoch reads the files that match. The first match counts.
-# The teacher's pairs are a file for each source of their English.
-STAGES = {
-    "general": (
-        "--tokenizer marked --vocabulary 24000 --width 320 --encoder-depth 6 --depth 2 --epochs 5",
-        {
-            "europarl-*": 0.2,
-            "canada-laws": 0.15,
-            "interface/libreoffice interface/home-assistant": 1,
-            "interface/* ntrex flores": 2,
-            "prose/* tatoeba.train wiktionary diabla": 1,
-            "teacher/tatoeba teacher/*dialogue* teacher/medquad": 0.4,
-            "teacher/image-descriptions": 2,
-            f"{EVERYDAY} {NEWS}": 1,
-            "teacher/*": 0.6,
-        },
-    ),
-    "final": (
-        "--time 1h",
-        {
-            "europarl-2009": 0.04,
-            "interface/libreoffice": 0.25,
-            "interface/home-assistant": 0.5,
-            "interface/*": 1.5,
-            "prose/*": 0.2,
-            "tatoeba.train wiktionary diabla": 0.3,
-            "ntrex flores teacher/image-descriptions": 1,
-            f"{EVERYDAY} {NEWS}": 0.2,
-            "teacher/*": 0.04,
-        },
-    ),
+SETTINGS = "--tokenizer marked --vocabulary 24000 --width 256 --encoder-depth 4 --depth 2"
+# How often an epoch reads the files that match. The first match counts. The teacher's pairs are a
+# file for each source of their English.
+WEIGHTS = {
+    "europarl-*": 1,
+    "canada-laws": 0.5,
+    "interface/libreoffice": 0.6,
+    "interface/home-assistant": 1,
+    "interface/* ntrex flores": 2.5,
+    "prose/python-docs": 0.25,
+    "prose/* tatoeba.train wiktionary diabla": 1,
+    "teacher/image-descriptions": 2,
+    NEWS: 1.5,
+    "teacher/medquad teacher/openstax-science teacher/software-*": 0.4,
+    "teacher/*dialogue*": 0.6,
+    "teacher/*": 1,
 }
+OFFICIAL = "europarl-*", "canada-laws*"
+GENERAL_SHARE = 0.14  # of the official pairs, which are kept
 
 TU = re.compile(
     r"\b(?:tu|te|toi|ta|tes|(?<!\b(?:le|un|ce|du) )ton|l(?:e|a|es) tien(?:ne)?s?)\b|\bt'", re.I
@@ -72,8 +61,12 @@ POLITE_OR_INFINITIVE = re.compile(
 Pair = tuple[str, str]
 
 
+def pairs_of(lines: Iterable[str]) -> list[Pair]:
+    return [one_style(*line.split("\t")[:2]) for line in lines]
+
+
 def read(path: Path) -> list[Pair]:
-    return [one_style(*line.split("\t")[:2]) for line in read_lines(path)]
+    return pairs_of(read_lines(path))
 
 
 def one_style(english: str, french: str) -> Pair:
@@ -137,17 +130,45 @@ def write_pairs(path: Path, pairs: list[Pair]) -> Path:
     return write(path, map("\t".join, [("source", "target"), *pairs]))
 
 
-def prepare(path: Path, work: Path, commanding: set[str], counts: Counter[str]) -> Path:
-    pairs, generator = read(path), random.Random(1)
+def words_of(text: str) -> list[str]:
+    return text.lower().split()
+
+
+def most_general(lines: list[str], general: Counter[str]) -> list[str]:
+    """The pairs whose English is most like general text (Moore and Lewis 2010, by single words).
+
+    Those that are very short or long, or unequal in length, are left out.
+    """
+    own = Counter(word for line in lines[::4] for word in words_of(line.partition("\t")[0]))
+    scale = own.total() / general.total()
+    gains = {
+        word: math.log((general[word] * scale + 1) / (own[word] + 1)) for word in general | own
+    }
+
+    def generality(line: str) -> float:
+        english, french = line.split("\t")[:2]
+        words = words_of(english)
+        if not (6 <= len(words) <= 40 and 0.95 < len(french) / len(english) < 1.4):
+            return -math.inf
+        return sum(gains.get(word, 0) for word in words) / len(words)
+
+    return heapq.nlargest(round(GENERAL_SHARE * len(lines)), dict.fromkeys(lines), key=generality)
+
+
+def prepare(
+    path: Path, work: Path, commanding: set[str], counts: Counter[str], general: Counter[str]
+) -> Path:
+    lines, generator = [*read_lines(path)], random.Random(1)
+    if any(fnmatch(path.name, pattern) for pattern in OFFICIAL):
+        lines = most_general(lines, general)
+    pairs = pairs_of(lines)
     if path.name.startswith("wiktionary"):
         pairs = commonest_senses(pairs, counts)
     pairs = [as_typed(*pair, generator) for pair in pairs if not says_tu(*pair, commanding)]
     return write_pairs(work / path.name.removesuffix(".xz"), [pair for pair in pairs if all(pair)])
 
 
-def weighted_files(
-    weights: dict[str, float], folder: Path, teacher: Path, work: Path
-) -> dict[Path, float]:
+def weighted_files(folder: Path, teacher: Path, work: Path) -> dict[Path, float]:
     paths = {
         path.relative_to(folder).as_posix().removesuffix(".tsv.xz"): path
         for path in sorted(folder.rglob("*.tsv.xz"))
@@ -158,7 +179,7 @@ def weighted_files(
     for source, lines in sorted(by_source.items()):
         paths[f"teacher/{source}"] = write(work / f"teacher-{source}.tsv", lines)
     files: dict[Path, float] = {}
-    for patterns, weight in weights.items():
+    for patterns, weight in WEIGHTS.items():
         for name, path in paths.items():
             wanted = any(fnmatch(name, pattern) for pattern in patterns.split())
             if wanted and name not in (*VALID_PROGRAMS, TEST_PROGRAM):
@@ -168,7 +189,6 @@ def weighted_files(
 
 def main() -> None:
     options = parser(__doc__, "en-fr")
-    options.add_argument("stage", choices=STAGES)
     options.add_argument("--teacher", type=Path, help="if not DIR/enfr/teacher.tsv.xz")
     arguments, others = options.parse_known_args()
     folder, work = arguments.data / "enfr", arguments.work
@@ -177,10 +197,18 @@ def main() -> None:
     commanding = commanding_words(everyday)
     french = [french for _, french in everyday + read(folder / "europarl-2009.tsv.xz")]
     counts = Counter(re.findall(r"\w+", " ".join(french).lower()))
-    settings, weights = STAGES[arguments.stage]
-    files = weighted_files(weights, folder, arguments.teacher or folder / "teacher.tsv.xz", work)
+    files = weighted_files(folder, arguments.teacher or folder / "teacher.tsv.xz", work)
+    varied = [path for path in files if path.name.startswith(("teacher-wiki", "teacher-onestop"))]
+    general = Counter(
+        word
+        for path in varied
+        for line in read_lines(path)
+        for word in words_of(line.split("\t")[0])
+    )
     with ProcessPoolExecutor() as pool:
-        job = partial(prepare, work=work / "ready", commanding=commanding, counts=counts)
+        job = partial(
+            prepare, work=work / "ready", commanding=commanding, counts=counts, general=general
+        )
         paths = list(pool.map(job, files))
 
     sides = (read_lines(arguments.data / f"wmt14-enfr/newstest2013.{s}.xz") for s in ("en", "fr"))
@@ -191,8 +219,8 @@ def main() -> None:
         "translator",
         *paths,
         *("--weights", ",".join(map(str, files.values())), "--languages", "en,fr"),
-        *("--valid", write_pairs(work / "valid.tsv", valid), "-o", arguments.output),
-        *settings.split(),
+        *("--valid", write_pairs(work / "valid.tsv", valid[::4]), "-o", arguments.output),
+        *SETTINGS.split(),
         *others,
     )
 

@@ -16,9 +16,10 @@ from toys import write_table
 import glotta
 from glotta.nn.layers import FeedForward
 from glotta.training import cluster, hardware
-from glotta.training.data.corpus import Corpus, Sequences
+from glotta.training.data.corpus import Corpus
 from glotta.training.data.parallel import forked_map
 from glotta.training.data.replay import made_up_sources, off_topic
+from glotta.training.data.sequences import Sequences
 
 
 def test_ctrl_c_leaves_a_good_model_as_it_was(tmp_path, at_step, command, translator):  # noqa: F811

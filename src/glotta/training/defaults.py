@@ -71,6 +71,7 @@ _MOST_WEIGHTS_A_TOKEN = 10
 _MEMBER_EPOCHS = {2: 6, 4: 28}  # that each must get, for an ensemble of this size
 _PATIENT_EPOCHS, _PATIENT_TOKENS = 25, 2_000_000
 _MEMBER_WEIGHTS = 2000  # times the root of the count of tokens
+_LEAST_COUNTED = 1000  # tokens in a vocabulary; fewer are learnt at once
 _NOMINAL_BATCH = 1500
 _TABLE_DISCOUNT = 16  # a table is updated once a step, not multiplied for each token
 _TOKEN_OVERHEAD = 400_000  # what a token costs beside its products, in weights
@@ -228,6 +229,9 @@ def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
         sampled_tokens=sampled
         if shape.target_vocabulary > 5 * sampled and hardware.device == "cpu"
         else 0,
+        counted_embeddings=inputs.codec.shared
+        and shape.target_vocabulary >= _LEAST_COUNTED
+        and not (inputs.tiny or (inputs.base and not options.fresh_weights)),
         replay=replay,
         validate_every=round(max(25, interval)),
         valid_tokens=valid_tokens,

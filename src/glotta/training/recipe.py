@@ -29,6 +29,7 @@ class Recipe:
     sampled_tokens: int = 0  # zero: the full softmax
     blank_share: float = 0.0  # of sources that are left out
     guided_attention: float = 0.0  # the pull of attention toward the diagonal
+    counted_embeddings: bool = False  # else they start at random
     replay: bool = False  # some rows rehearse the starting weights' answers
     warm_up_steps: int = 40
     validate_every: int = 100  # steps

@@ -20,6 +20,7 @@ from glotta.training.calibration import calibrate
 from glotta.training.cluster import joined
 from glotta.training.data.preparation import Dataset, PreparedData, prepare
 from glotta.training.defaults import RecipeInputs
+from glotta.training.embeddings import counted_embeddings
 from glotta.training.hardware import Hardware, workers_for
 from glotta.training.loop import Loop
 from glotta.training.optim.optimizer import Optimizer, set_weights
@@ -143,6 +144,8 @@ class Run(Generic[ModelT]):
             torch.manual_seed(plan.seed)
             network = build(plan.recipe.architecture)
             network.initialise(data.train.target_counts)
+            for member in network.members if plan.recipe.counted_embeddings else ():
+                member.target_table.data = counted_embeddings(data.train, network.shape.width)
         if start := self.task.start:
             export.restore_weights(network, start.file)
             new = plan.allowed[: len(start.allowed)] & ~start.allowed

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from glotta.kernels import Array, kernel
 from glotta.search.protocol import Floats, Ints
-from glotta.training.data.corpus import Sequences
+from glotta.training.data.sequences import Sequences
 
 _ROUNDS, _ITERATIONS = 2, 3  # over all target tokens, and for each within a round
+_PLACES = 1500  # of a target token that are aligned to count its translations
 _TENSION = 12.0  # how fast the prior falls away from the diagonal
 _SMOOTHING = 2.0  # keeps a rare source token from claiming all that stands beside it
 
@@ -25,6 +26,21 @@ class Links(NamedTuple):
     targets: Ints
     posteriors: Floats
     weights: Floats
+
+
+class Translations(NamedTuple):
+    """Pairs of tokens that were linked, in order, and about how often."""
+
+    sources: Ints
+    targets: Ints
+    counts: NDArray[np.float64]
+
+
+def count_translations(sources: Sequences, targets: Sequences) -> Translations:
+    links, size = align(sources, targets, _PLACES), int(targets.tokens.max()) + 1
+    keys = sources.tokens[links.sources].astype(np.int64) * size + targets.tokens[links.targets]
+    keys, groups = np.unique(keys, return_inverse=True)
+    return Translations(keys // size, keys % size, np.bincount(groups, links.weights))
 
 
 def align(sources: Sequences, targets: Sequences, most: int) -> Links:

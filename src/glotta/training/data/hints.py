@@ -16,7 +16,7 @@ import numpy as np
 from glotta.documents.glossary import hinted
 from glotta.documents.protect import replaced
 from glotta.training.data.alignment import align
-from glotta.training.data.corpus import Sequences, SequenceWriter
+from glotta.training.data.sequences import Sequences, SequenceWriter
 
 _WORD = re.compile(r"[^\W\d_]+")
 _PLACES = 300  # of a word that are aligned, so that common words seldom get a hint

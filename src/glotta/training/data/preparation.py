@@ -10,8 +10,9 @@ from glotta.data.records import Records, batched
 from glotta.errors import DataError
 from glotta.models.codec import Codec
 from glotta.threads import thread_count
-from glotta.training.data.corpus import Corpus, SequenceWriter
+from glotta.training.data.corpus import Corpus
 from glotta.training.data.parallel import forked_map
+from glotta.training.data.sequences import SequenceWriter
 from glotta.training.data.statistics import Record, key_of
 from glotta.training.tasks.base import Examples, Task
 

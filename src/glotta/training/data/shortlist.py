@@ -6,12 +6,10 @@ from numpy.typing import NDArray
 from glotta.models.runtime.shortlist import Shortlist
 from glotta.search.protocol import Floats, Ints
 from glotta.text.tokenizers import END, UNKNOWN
-from glotta.training.data.alignment import align
 from glotta.training.data.corpus import Corpus
 
 SIZES = range(8000, 2**16)  # of vocabularies; a smaller one's output layer is cheap enough
 _COMMON = 512
-_PLACES = 1500  # of a target token that are aligned
 _LEAST_SHARE = 0.002  # of a source token's occurrences
 _MOST_ENTRIES = 32  # for a source token
 
@@ -26,12 +24,9 @@ def learn_shortlist(corpus: Corpus, earlier: Shortlist | None) -> Shortlist:
 
 def translation_shares(corpus: Corpus) -> tuple[Ints, Floats]:
     """Linked tokens, as source * vocabulary + target, and how often the source gives the target."""
-    size, links = len(corpus.target_counts), align(corpus.sources, corpus.targets, _PLACES)
-    sources = corpus.sources.tokens[links.sources].astype(np.int64)
-    keys, groups = np.unique(sources * size + corpus.targets.tokens[links.targets], False, True)
-    return keys, np.bincount(groups, links.weights) / np.bincount(corpus.sources.tokens)[
-        keys // size
-    ]
+    sources, targets, counts = corpus.translations
+    shares = counts / np.bincount(corpus.sources.tokens)[sources]
+    return sources * len(corpus.target_counts) + targets, shares.astype(np.float32)
 
 
 def shortlist_of(
