@@ -40,7 +40,8 @@ def count_translations(sources: Sequences, targets: Sequences) -> Translations:
     links, size = align(sources, targets, _PLACES), int(targets.tokens.max()) + 1
     keys = sources.tokens[links.sources].astype(np.int64) * size + targets.tokens[links.targets]
     keys, groups = np.unique(keys, return_inverse=True)
-    return Translations(keys // size, keys % size, np.bincount(groups, links.weights))
+    counts = np.bincount(groups, links.weights).astype(np.float64)
+    return Translations(keys // size, keys % size, counts)
 
 
 def align(sources: Sequences, targets: Sequences, most: int) -> Links:
