@@ -45,6 +45,7 @@ def evaluate(
         beam=beam,
         typed_words=typed_words,
         report=report,
+        name=" + ".join(Path(each).name for each in [*models, lm] if each),
         quiet=False,
     )
     if as_json:

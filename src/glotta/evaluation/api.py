@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
 
 from glotta.data import Data, Records, read_conversations, read_labelled, read_pairs, read_texts
@@ -48,6 +49,7 @@ class _Options(TypedDict, total=False):
     beam: int | None
     typed_words: int | None
     report: StrPath | None
+    name: str | None
     quiet: bool
 
 
@@ -80,18 +82,20 @@ def evaluate(
     beam: int | None = None,
     typed_words: int | None = None,
     report: StrPath | None = None,
+    name: str | None = None,
     quiet: bool = True,
 ) -> Scores:
     """Score a model on data of the kind that it was trained on, and perhaps write an HTML report.
 
-    The result has the scores as attributes, and a `summary()` that is ready for JSON.
+    The result has the scores as attributes, and a `summary()` that is ready for JSON. The report
+    calls the model `name`, or else by its file's name if it is given as a path.
     """
     loaded = load_as(model, Model)
     own = {"translator": ("source", "target", "beam"), "language model": ("typed_words",)}
     given = {"source": source, "target": target, "beam": beam, "typed_words": typed_words}
-    for name, value in given.items():
-        if value is not None and name not in own.get(loaded.kind, ()):
-            raise OptionError(f"The option {name} does not apply to a {loaded.kind}.")
+    for key, value in given.items():
+        if value is not None and key not in own.get(loaded.kind, ()):
+            raise OptionError(f"The option {key} does not apply to a {loaded.kind}.")
     if data is None and loaded.kind != "translator":
         raise OptionError("Give the data to evaluate on.")
     if report is not None:
@@ -107,10 +111,11 @@ def evaluate(
     elif getattr(loaded, "tagging", None):
         read = partial(read, keep_unlabelled=True)
     records = read(data, columns=columns, encoding=encoding)
-    options = {name: given[name] for name in ("beam", "typed_words") if given[name] is not None}
+    options = {key: given[key] for key in ("beam", "typed_words") if given[key] is not None}
     scores: Scores = score(loaded, records, **options)
     if not quiet:
         print(*map(printable, records.report.lines()), sep="\n", file=sys.stderr)
     if report is not None:
-        write_report(report, loaded, scores, records.report.lines())
+        name = name or (None if isinstance(model, Model) else Path(model).name)
+        write_report(report, name, loaded, scores, records)
     return scores

@@ -106,9 +106,9 @@ def evaluate_classifier(
     """
     counts: Counter[tuple[str, str]] = Counter()
     answered, right = np.zeros((2, len(_THRESHOLDS)), np.int64)
-    for truths, texts in _batches(model, records):
+    for truths, texts in labelled_batches(model, records):
         if model.tagging or any(len(truth) != 1 for truth in truths):
-            return evaluate_tags(model, _batches(model, records))
+            return evaluate_tags(model, labelled_batches(model, records))
         labels, found = [truth[0] for truth in truths], model.classify(texts)
         counts.update(zip(labels, found.labels, strict=True))
         passed = found.probabilities[:, None] >= np.array(_THRESHOLDS, np.float32)
@@ -123,7 +123,7 @@ def evaluate_classifier(
     return ClassifierEvaluation(counts, tuple(unknown), tuple(coverage))
 
 
-def _batches(
+def labelled_batches(
     model: Classifier, records: Iterable[tuple[str, ...]]
 ) -> Iterator[tuple[list[Sequence[str]], list[str]]]:
     """Each text's labels, which may differ from the model's in case, and the texts."""

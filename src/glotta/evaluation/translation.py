@@ -92,17 +92,30 @@ def _edit_distance(first: Sequence[str], second: Sequence[str]) -> int:
     return row[-1]
 
 
+def source_lengths(sources: list[str]) -> tuple[list[int], str]:
+    """Lengths and their unit: words, or characters if no source has two words."""
+    if any(" " in source for source in sources):
+        return [len(source.split()) for source in sources], "words"
+    return [*map(len, sources)], "characters"
+
+
+def length_groups(sources: list[str], groups: int = 5) -> dict[str, list[int]]:
+    """The sources' indexes, by ranges of length that hold about as many each."""
+    lengths = np.array(source_lengths(sources)[0])
+    group_of = np.quantile(lengths, np.arange(1, groups) / groups).searchsorted(lengths)
+    found = {}
+    for group in np.unique(group_of):
+        members = np.flatnonzero(group_of == group)
+        span = dict.fromkeys([lengths[members].min(), lengths[members].max()])
+        found["–".join(map(str, span))] = members.tolist()
+    return found
+
+
 def bleu_by_length(
     sources: list[str], references: list[str], outputs: list[str], groups: int = 5
 ) -> dict[str, float]:
-    """BLEU for ranges of source length: in words, or in characters if no source has two words."""
-    spaced = any(" " in source for source in sources)
-    lengths = np.array([len(source.split()) if spaced else len(source) for source in sources])
-    group_of = np.quantile(lengths, np.arange(1, groups) / groups).searchsorted(lengths)
-    found, bleu = {}, bleu_for(references)
-    for group in np.unique(group_of):
-        members = np.flatnonzero(group_of == group)
-        chosen = [outputs[i] for i in members], [[references[i] for i in members]]
-        span = dict.fromkeys([lengths[members].min(), lengths[members].max()])
-        found["–".join(map(str, span))] = bleu.corpus_score(*chosen).score
-    return found
+    bleu = bleu_for(references)
+    return {
+        span: bleu.corpus_score([outputs[i] for i in own], [[references[i] for i in own]]).score
+        for span, own in length_groups(sources, groups).items()
+    }

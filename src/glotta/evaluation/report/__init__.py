@@ -4,6 +4,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from glotta.data import Records
 from glotta.errors import MissingExtraError, OptionError
 from glotta.files import StrPath, check_writable, write_atomically
 from glotta.models.base import Model
@@ -18,8 +19,10 @@ def check_report(path: StrPath) -> None:
     check_writable(path)
 
 
-def write_report(path: StrPath, model: Model, scores: Any, data_lines: list[str]) -> None:
+def write_report(
+    path: StrPath, name: str | None, model: Model, scores: Any, records: Records[Any]
+) -> None:
     from glotta.evaluation.report import html, sections
 
-    body = sections.all_for(model, scores, data_lines)
-    write_atomically(path, html.page(f"Evaluation of a {model.kind}", body).encode())
+    title = f"Evaluation of the {model.kind} {name}" if name else f"Evaluation of a {model.kind}"
+    write_atomically(path, html.page(title, sections.all_for(model, scores, records)).encode())

@@ -40,11 +40,13 @@ def bars(x_label: str, y_label: str, heights: Mapping[str, float]) -> Html:
     return _svg(axes)
 
 
-def scatter(points: Sequence[Sequence[float]], shades: Sequence[float], marked: list[int]) -> Html:
-    """Points shaded by their words. Those whose indexes are `marked` are numbered from one."""
+def scatter(
+    points: Sequence[Sequence[float]], lengths: Sequence[int], unit: str, marked: list[int]
+) -> Html:
+    """Points shaded by their lengths. Those whose indexes are `marked` are numbered from one."""
     axes = _axes("first principal component", "second", height=5)
     x, y = zip(*points, strict=True)
-    axes.figure.colorbar(axes.scatter(x, y, c=shades, s=10, alpha=0.6), label="words")
+    axes.figure.colorbar(axes.scatter(x, y, c=lengths, s=10, alpha=0.6), label=unit)
     for number, index in enumerate(marked, 1):
         frame = {"boxstyle": "circle", "facecolor": "white"}
         axes.text(x[index], y[index], str(number), ha="center", va="center", size=8, bbox=frame)

@@ -5,6 +5,8 @@ from html import escape
 
 from glotta.text.display import printable, shown
 
+ROWS = 20  # of examples
+_LONGEST_CELL = 400  # characters
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:"
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 60rem; margin: 2rem auto;
@@ -15,6 +17,7 @@ svg { max-width: 100%; height: auto }
 .scroll { overflow-x: auto; margin-bottom: 1.5rem }
 table { border-collapse: collapse; overflow-wrap: break-word }
 th, td { text-align: start; padding: .25rem .9rem .25rem 0; vertical-align: top }
+td b { white-space: nowrap }
 tr + tr { border-top: 1px solid #eceff3 }
 .grid th, .grid td { padding: 0 .2rem; font: 12px/20px system-ui, sans-serif; white-space: pre }
 .grid td { min-width: 16px; text-align: center }
@@ -39,9 +42,19 @@ def tag(name: str, *children: object, **attributes: str) -> Html:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Html:
-    lines = [tag("tr", *(tag("td", cell, dir="auto") for cell in row)) for row in rows]
+    lines = [tag("tr", *(tag("td", _cell(cell), dir="auto") for cell in row)) for row in rows]
     head = [tag("tr", *(tag("th", name) for name in header))] if header else []
     return tag("div", tag("table", *head, *lines), class_="scroll")
+
+
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int) or (isinstance(value, float) and 1000 <= value < 1e9):
+        return f"{value:,.0f}"
+    if type(value) is str and len(value) > _LONGEST_CELL:
+        return f"{value[:_LONGEST_CELL]}…"
+    return value
 
 
 def grid(

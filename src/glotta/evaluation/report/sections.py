@@ -2,68 +2,57 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
-from glotta.evaluation.report import charts
-from glotta.evaluation.report.html import Html, grid, section, table
-from glotta.models.base import Model
+from glotta.data import Records
+from glotta.evaluation.report.html import ROWS, Html, section, table
+from glotta.evaluation.report.model import model_section, training_section
+from glotta.evaluation.report.scores import scores_section
 
-_ROWS = 20
-_GRID_LABELS = 25
+_RANKED_LINES = 2000
+_LONGEST_RANKED = 1000  # characters
 
 
-def all_for(model: Model, scores: Any, data_lines: list[str]) -> Iterator[Html]:
-    yield section("Scores", " ".join(data_lines), _facts(scores.summary()))
-    if history := model.file.record.get("history"):
-        yield _training(history)
+def all_for(model: Any, scores: Any, records: Records[Any]) -> Iterator[Html]:
+    yield scores_section(scores.summary(), records.report.lines())
     if model.kind == "translator":
         from glotta.evaluation.report import translator
 
-        yield from translator.sections(model, scores)  # type: ignore[arg-type]
+        yield from translator.sections(model, scores)
+    elif model.kind == "classifier":
+        from glotta.evaluation.report import classifier
+
+        yield from classifier.sections(model, scores, records)
     elif model.kind == "chatbot":
         yield from _replies(scores)
-    elif hasattr(scores, "confusions"):
-        yield from _confusions(scores)
-    info = model.info()
-    facts = info | info.get("architecture", {}) | info["training"]
-    yield section("Model", "Its size, shape and training.", _facts(facts))
-
-
-def _facts(fields: dict[str, Any]) -> Html:
-    plain = (item for item in fields.items() if not isinstance(item[1], dict | list))
-    return table([], ((name.replace("_", " "), value) for name, value in plain))
-
-
-def _training(history: list[dict[str, Any]]) -> Html:
-    series = {
-        label: points
-        for label, name in (("validation", "valid_loss"), ("training", "train_loss"))
-        if (points := [(e["step"], e[name]) for e in history if e.get(name) is not None])
-    }
-    note = "The loss in nats. Training loss includes dropout and any sampling of the softmax."
-    return section("Training", note, charts.curves("step", "loss", series))
+    else:
+        yield _surprises(model, records)
+    if training := training_section(model.file.record):
+        yield training
+    yield model_section(model)
 
 
 def _replies(scores: Any) -> Iterator[Html]:
-    pairs = zip(scores.examples[:_ROWS], scores.outputs, strict=False)
+    pairs = zip(scores.examples, scores.outputs, strict=True)
     rows = [(turns[-1], true, output) for (turns, true), output in pairs]
-    yield section("Replies", "A random sample.", table(["Last turn", "True reply", "Reply"], rows))
-    common = Counter(scores.outputs).most_common(_ROWS // 2)
+    note = "A random sample."
+    if scores.declined is not None:  # a taught question has one right answer
+        rows = [row for row in rows if row[1].split() != row[2].split()]
+        note = "A random sample of the wrong ones." if rows else "Every one is right."
+    examples = [table(["Last turn", "True reply", "Reply"], rows[:ROWS])] if rows else []
+    yield section("Replies", note, *examples)
+    common = Counter(scores.outputs).most_common(ROWS // 2)
     yield section(
         "Commonest replies", "Stock phrases show here.", table(["Reply", "Times"], common)
     )
 
 
-def _confusions(scores: Any) -> Iterator[Html]:
-    counts: Counter[tuple[str, str]] = scores.confusions
-    mistakes = scores.mistakes(_ROWS)
-    ranked = [label for pair in [*mistakes, *counts] for label in pair[:2]]
-    labels = sorted(list(dict.fromkeys(ranked))[:_GRID_LABELS])
-    values = [[counts[true, given] for given in labels] for true in labels]
-    yield section(
-        "Confusions",
-        f"True labels (down) against answers (across), for up to {_GRID_LABELS} labels: the most "
-        "confused.",
-        grid(labels, labels, values, counts=True),
-        table(["True label", "Answer", "Times"], mistakes),
+def _surprises(model: Any, texts: Records[str]) -> Html:
+    lines = [*{line[:_LONGEST_RANKED] for line in islice(filter(None, texts), _RANKED_LINES)}]
+    ranked = sorted(zip(model.perplexity(lines), lines, strict=True), reverse=True)
+    return section(
+        "Least likely lines",
+        f"Of up to {_RANKED_LINES:,} from the start of the data. They show what it has not learnt.",
+        table(["Line", "Perplexity"], [(line, value) for value, line in ranked[:ROWS]]),
     )

@@ -6,30 +6,54 @@ import numpy as np
 from sacrebleu.metrics.chrf import CHRF
 
 from glotta.evaluation.report import charts
-from glotta.evaluation.report.html import Html, grid, section, table, tag
-from glotta.evaluation.translation import TranslationScores, bleu_by_length
+from glotta.evaluation.report.html import ROWS, Html, grid, section, table, tag
+from glotta.evaluation.translation import (
+    TranslationScores,
+    bleu_by_length,
+    length_groups,
+    source_lengths,
+)
+from glotta.models.seq2seq import MAX_TOKENS
 from glotta.models.translator.model import Translator
 
-_WORST = 15
-_MAPS = 3
-_LONGEST_MAPPED = 200  # characters
+_MAPS, _TRIED = 3, 30  # a source that the model was taught has no map
+_LONGEST_MAPPED = 120  # characters
 _PROJECTED = 1000
 _MARKED = 12
 
 
 def sections(model: Translator, scores: TranslationScores) -> Iterator[Html]:
-    by_length = bleu_by_length(scores.sources, scores.references, scores.outputs)
-    unit = "words" if any(" " in source for source in scores.sources) else "characters"
-    yield section(
-        "BLEU by length",
-        "Groups of about equal size, by the length of the source.",
-        charts.bars(unit, "BLEU", by_length),
-    )
     yield _worst(scores)
-    if model.file.settings["architecture"]["attention"]:
-        yield _attention(model, scores)
-    if len(set(scores.sources)) > 2:
-        yield _projection(model, list(dict.fromkeys(scores.sources))[:_PROJECTED])
+    yield _by_length(scores)
+    distinct = [source for source in dict.fromkeys(scores.sources) if model.can_read(source)]
+    if model.architecture.attention and (maps := _attention(model, distinct)):
+        note = (
+            "Where the model looked in the source (across) as it wrote its output (down). "
+            "A darker cell had more of its attention."
+        )
+        yield section("Attention", note, *maps)
+    readable = [source for source in distinct if len(source.encode()) < MAX_TOKENS // 2]
+    if len(readable) > 2:
+        yield _projection(model, readable[:_PROJECTED])
+
+
+def _by_length(scores: TranslationScores) -> Html:
+    if scores.word_error is None:
+        name, heights = "BLEU", bleu_by_length(scores.sources, scores.references, scores.outputs)
+    else:
+        rows = zip(scores.sources, scores.references, scores.outputs, strict=True)
+        right = {source for source, reference, output in rows if reference == output}
+        sources = list(dict.fromkeys(scores.sources))
+        name, heights = (
+            "Word error",
+            {
+                span: 100 * sum(sources[index] not in right for index in members) / len(members)
+                for span, members in length_groups(sources).items()
+            },
+        )
+    unit = source_lengths(scores.sources)[1]
+    note = "Sources in groups of about equal size. Long ones are usually harder."
+    return section(f"{name} by length", note, charts.bars(f"{unit} in the source", name, heights))
 
 
 def _worst(scores: TranslationScores) -> Html:
@@ -42,24 +66,26 @@ def _worst(scores: TranslationScores) -> Html:
     rows = sorted(
         (round(chrf.sentence_score(output, given).score), source, given[0], output)
         for (source, output), given in references.items()
+        if output not in given
     )
+    if not rows:
+        return section("Worst examples", "There are none: every output equals its reference.")
     return section(
         "Worst examples",
-        "The outputs that share the fewest character sequences with their references.",
-        table(["chrF", "Source", "Reference", "Output"], rows[:_WORST]),
+        "The outputs with the lowest chrF. One may be right in other words than its reference.",
+        table(["chrF", "Source", "Reference", "Output"], rows[:ROWS]),
     )
 
 
-def _attention(model: Translator, scores: TranslationScores) -> Html:
-    pairs = dict(zip(scores.sources, scores.outputs, strict=True))
-    short = [pair for pair in pairs.items() if max(map(len, pair)) <= _LONGEST_MAPPED]
+def _attention(model: Translator, sources: list[str]) -> list[Html]:
+    short = [source for source in sources if len(source) <= _LONGEST_MAPPED][:_TRIED]
+    outputs = [each[0] for each in model.alternatives(short, 1) if each and each[0].passes]
     maps = []
-    for source, output in short[:_MAPS]:
-        found = model.attention(source, output)
+    for output in outputs[:_MAPS]:
+        (found,) = model.attention_maps(output, 1)
         columns, rows = ([*side[:-1], "(end)"] for side in (found.source, found.target))
         maps.append(grid(columns, rows, found.weights.tolist(), counts=False))
-    note = "Where the last layer looks in the source (across) for each token that it writes (down)."
-    return section("Attention", note, *maps)
+    return maps
 
 
 def _projection(model: Translator, sources: list[str]) -> Html:
@@ -71,8 +97,9 @@ def _projection(model: Translator, sources: list[str]) -> Html:
         distances = np.linalg.norm(points[:, None] - points[marked], axis=2).min(axis=1)
         marked.append(int(distances.argmax()))
     return section(
-        "Sentence vectors",
-        "The state that the encoder hands to the decoder, projected on two principal components.",
-        charts.scatter(points.tolist(), [len(source.split()) for source in sources], marked),
-        tag("ol", *(tag("li", sources[index]) for index in marked)),
+        "Source vectors",
+        "Each dot is a source as the encoder sums it up, flattened to two dimensions. Sources that "
+        "the model finds alike lie close. The numbered ones are listed below.",
+        charts.scatter(points.tolist(), *source_lengths(sources), marked),
+        tag("ol", *(tag("li", sources[index], dir="auto") for index in marked)),
     )
