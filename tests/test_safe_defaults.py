@@ -15,9 +15,9 @@ from toys import write_table
 
 import glotta
 from glotta.nn.layers import FeedForward
+from glotta.processes import forked_map
 from glotta.training import cluster, hardware
 from glotta.training.data.corpus import Corpus
-from glotta.training.data.parallel import forked_map
 from glotta.training.data.replay import made_up_sources, off_topic
 from glotta.training.data.sequences import Sequences
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain, product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -22,6 +23,7 @@ from glotta.errors import DataError, ItemError, OptionError
 if TYPE_CHECKING:
     from glotta.models.base import Model
 
+_BATCHES_ALONE = 3  # the first loads the kernels, and a small file is not worth a fork
 _FAULTS_SHOWN = 20
 _PREFIX = "glotta_"
 
@@ -79,9 +81,11 @@ def answer_input(
             job.writer = stack.enter_context(writing(write, output, table, job.added))
             write = job.writer.write
         if forked and not is_pipe(given.path):
-            from glotta.cli.workers import in_processes
+            from glotta.processes import forked_map
 
-            answers = stack.enter_context(closing(in_processes(job, table.pieces, forked)))
+            one_thread = partial(setattr, forked, "threads", 1)
+            batches = forked_map(job, table.pieces, forked.threads, _BATCHES_ALONE, one_thread)
+            answers = stack.enter_context(closing(batches))
         else:
             answers = (job(piece) for piece in table.pieces)
         _write_all(answers, write, table, log)

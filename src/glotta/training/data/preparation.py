@@ -9,9 +9,9 @@ from glotta.data.memories import declared_languages
 from glotta.data.records import Records, batched
 from glotta.errors import DataError
 from glotta.models.codec import Codec
+from glotta.processes import forked_map
 from glotta.threads import thread_count
 from glotta.training.data.corpus import Corpus
-from glotta.training.data.parallel import forked_map
 from glotta.training.data.sequences import SequenceWriter
 from glotta.training.data.statistics import Record, key_of
 from glotta.training.tasks.base import Examples, Task
@@ -20,7 +20,6 @@ _CHUNK = 2000
 _REPLAY_SHARE = 0.7  # of the new data's tokens in an epoch
 _LEAST_REPLAY_TOKENS, _MOST_REPLAYS = 400, 2  # in an epoch
 _LEAST_FOR_PROCESSES = 20_000  # records
-_MOST_PROCESSES = 12  # the reader cannot feed more
 
 
 @dataclass(frozen=True)
@@ -107,7 +106,7 @@ def prepare(
 
     for part in parts:
         large = part.records.report.count > _LEAST_FOR_PROCESSES
-        processes = min(thread_count(task.options.threads), _MOST_PROCESSES) if large else 1
+        processes = thread_count(task.options.threads) if large else 1
         for kept, augmented, held in forked_map(tokenise, batched(part, _CHUNK), processes):
             training.add(kept)
             training.add(augmented, made_up=True)

@@ -1,4 +1,4 @@
-"""Batches in forked processes, since parsing and formatting hold the GIL."""
+"""Batches in forked processes, since parsing, tokenising and formatting hold the GIL."""
 
 import gc
 import mmap
@@ -8,39 +8,47 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable
 from itertools import chain, cycle, islice
 from typing import Any, TypeVar
 
-from glotta.data.tables import Piece
 from glotta.errors import GlottaError
-from glotta.models.base import Model
 
+T = TypeVar("T")
 R = TypeVar("R")
 
-_ALONE = 3  # batches: the first loads the kernels, and a small file is not worth a fork
 _MOST_PROCESSES = 16  # one process reads and writes for them all
 
 _SLOT_BYTES = 8 << 20
 
-_job: Callable[[Piece], Any]
+_job: Callable[[Any], Any]
 _slots: list[mmap.mmap]  # shared memory, since a pipe stalls its writer every 64 kB
 
 
-def in_processes(
-    job: Callable[[Piece], R], pieces: Iterator[Piece], model: Model
+def forked_map(
+    job: Callable[[T], R],
+    items: Iterable[T],
+    processes: int,
+    alone: int = 0,
+    in_each: Callable[[], object] = tuple,
 ) -> Generator[R, None, None]:
-    """`map(job, pieces)`, by a process for each of the model's threads where forking is safe."""
-    count = min(model.threads, _MOST_PROCESSES)
-    yield from map(job, islice(pieces, _ALONE if count > 1 and sys.platform == "linux" else None))
+    """`map`, by this process for the first `alone` items, then by workers that first run `in_each`.
+
+    Only Linux gets workers. Elsewhere each would run the user's script again.
+    """
+    count, pieces = min(processes, _MOST_PROCESSES), iter(items)
+    yield from map(job, islice(pieces, alone if count > 1 and sys.platform == "linux" else None))
     following = list(islice(pieces, 1))
     if not following:
         return
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import get_context
+    from multiprocessing import current_process, get_context
 
+    if current_process().daemon:  # it may have no children
+        yield from map(job, chain(following, pieces))
+        return
     slots = [mmap.mmap(-1, _SLOT_BYTES) for _ in range(3 * count)]
-    pool = ProcessPoolExecutor(count, get_context("fork"), _start, (job, model, slots))
+    pool = ProcessPoolExecutor(count, get_context("fork"), _start, (job, in_each, slots))
     waiting: deque[tuple[mmap.mmap, Any]] = deque()
     try:
         for piece, (number, slot) in zip(chain(following, pieces), cycle(enumerate(slots))):
@@ -56,11 +64,14 @@ def in_processes(
         pool.shutdown(cancel_futures=True)
 
 
-def _start(job: Callable[[Piece], Any], model: Model, slots: list[mmap.mmap]) -> None:
+def _start(
+    job: Callable[[Any], Any], in_each: Callable[[], object], slots: list[mmap.mmap]
+) -> None:
     from multiprocessing import parent_process
 
     global _job, _slots
-    _job, _slots, model.threads = job, slots, 1
+    _job, _slots = job, slots
+    in_each()
     gc.freeze()  # a collection would copy every page of the parent's objects
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
