@@ -94,6 +94,7 @@ def test_a_file_is_translated_and_downloaded(server):
     assert "/translate_file" in server.get("/spec").json()["paths"]
     for name, text, word in [
         ("a.pdf", "a", "not supported"),
+        ("a.txt", 'msgid "a"', "not plain text"),
         ("a.po", "msgid", "a.po, line 1"),
         ("a.txt", DOG * 9000, "over the limit"),
     ]:

@@ -1,15 +1,14 @@
 """LibreTranslate's endpoints, with its field names and messages."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import PureWindowsPath
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fastapi import APIRouter, Request, Response
 from starlette.datastructures import UploadFile
 
 from glotta.data.declared import decode_declared
-from glotta.documents.formats import FORMATS, format_name
+from glotta.documents.formats import FORMATS, format_name, require_plain
 from glotta.documents.formats.pieces import CODE, Original, segments
 from glotta.documents.pipeline import FileReport, Pipeline
 from glotta.models.translator.files import pipeline_of
@@ -17,19 +16,15 @@ from glotta.models.translator.model import Translator
 from glotta.search.protocol import Hypothesis
 from glotta.server import limits
 from glotta.server.batching import Batcher
-from glotta.server.catalogue import Catalogue, best_labels
+from glotta.server.catalogue import Catalogue
+from glotta.server.choosing import TranslatorChooser, detection, public_code
 from glotta.server.downloads import Downloads
 from glotta.server.endpoints import AttentionBody
 from glotta.server.fields import Fields, flag, glossary, number, read_fields, required
 from glotta.server.guard import Access, json_response
 from glotta.server.limits import Refusal, listed
-from glotta.text.language_tags import base_language, closest_tag
 
-_OLD_CODES = {"zt": "zh-Hant", "pb": "pt-BR"}  # LibreTranslate's own
-_LONG_CODES = {"zh": "zh-Hans"}
 _SUFFIXES = [".txt", *(suffix for each in FORMATS.values() for suffix in each.suffixes)]
-_AT_ONCE = 5000  # characters that are identified sooner than they are handed to a thread
-_SURE, _SURE_LENGTH = 0.9, 15  # a language that is not overruled for want of a translator
 
 
 def _body(required: list[str], **types: str) -> Fields:
@@ -53,7 +48,7 @@ class _Search(NamedTuple):
 class LibreTranslate:
     def __init__(self, catalogue: Catalogue, batcher: Batcher, access: Access) -> None:
         self._catalogue, self._batcher, self._access = catalogue, batcher, access
-        self._codes = sorted({code for pair in catalogue.translators for code in pair})
+        self._chooser = TranslatorChooser(catalogue, batcher)
         self._downloads = Downloads()
 
     def add_to(self, router: APIRouter) -> None:
@@ -77,11 +72,11 @@ class LibreTranslate:
         return json_response(
             [
                 {
-                    "code": _shown(code),
+                    "code": public_code(code),
                     "name": self._catalogue.language_name(code),
-                    "targets": [_shown(target) for source, target in pairs if source == code],
+                    "targets": [public_code(target) for source, target in pairs if source == code],
                 }
-                for code in self._codes
+                for code in self._chooser.codes
             ]
         )
 
@@ -100,7 +95,8 @@ class LibreTranslate:
                 "filesTranslation": True,
                 "supportedFilesFormat": _SUFFIXES,
                 "language": {
-                    side: {"code": _shown(code), "name": name(code)} for side, code in sides.items()
+                    side: {"code": public_code(code), "name": name(code)}
+                    for side, code in sides.items()
                 },
             }
         )
@@ -108,9 +104,9 @@ class LibreTranslate:
     async def detect(self, request: Request) -> Response:
         """Up to three languages for a text, or for a list of texts taken as one."""
         _, texts = await self._read(request)
-        (found,) = await self._identify([" ".join(texts)], 3)
+        (found,) = await self._chooser.identify([" ".join(texts)], 3)
         likely = [found[0], *(each for each in found[1:] if each.probability >= 0.005)]
-        return json_response([_detection(*each) for each in likely])
+        return json_response([detection(*each) for each in likely])
 
     async def translate(self, request: Request) -> Response:
         """Translate a text or a list. With the source `auto`, each item is identified alone."""
@@ -120,7 +116,7 @@ class LibreTranslate:
             raise Refusal(f"{form[:20]} format is not supported")
         count = max(0, number(fields, "alternatives", 0, limits.ALTERNATIVES))
         search = _Search(number(fields, "beam", 0, limits.BEAM) or None, glossary(fields))
-        models, answer = await self._models(fields, texts)
+        models, answer = await self._chooser.choose(fields, texts)
         outputs, failures = [[Hypothesis(t, 0, 0)] for t in texts], [list[Fields]() for _ in texts]
         for model in filter(None, dict.fromkeys(models)):
             own = [index for index, other in enumerate(models) if other is model]
@@ -132,10 +128,8 @@ class LibreTranslate:
             else:
                 found = await self._batcher.run(self._in_format, items, model, form, search)
                 for index, (text, report) in zip(own, found, strict=True):
-                    outputs[index], failures[index] = (
-                        [Hypothesis(text, 0, 0)],
-                        _untranslated(report),
-                    )
+                    outputs[index] = [Hypothesis(text, 0, 0)]
+                    failures[index] = _untranslated(report)
         best = [each[0] for each in outputs]
         answer["translatedText"] = [each.text for each in best]
         if count:
@@ -161,11 +155,13 @@ class LibreTranslate:
         if not fields.get("format") and path.suffix.lower() not in _SUFFIXES:
             raise Refusal("Invalid request: file format not supported")
         form = format_name(str(fields.get("format") or "") or None, path.name)
+        if form == "text" and not fields.get("format"):
+            require_plain(content.decode(errors="replace"), path.name)
         search = _Search(number(fields, "beam", 0, limits.BEAM) or None, glossary(fields))
         cost, prose = min(len(content), limits.CHARACTERS), ""
         if str(fields.get("source")).lower() == "auto":
             prose = await self._batcher.alone(lambda: _prose(content, path.name, form), cost)
-        (model,), _ = await self._models(fields, [prose])
+        (model,), _ = await self._chooser.choose(fields, [prose])
         answer: Fields = {}
         if model:
             content, report = await self._batcher.alone(
@@ -195,19 +191,6 @@ class LibreTranslate:
         terms = self._catalogue.terms(model, search.glossary)
         return replace(pipeline_of(model, beam=search.beam, **terms), most=limits.CHARACTERS)
 
-    async def _models(
-        self, fields: Fields, texts: list[str]
-    ) -> tuple[list[Translator | None], Fields]:
-        """The translator for each text, unless it needs none, and what the answer says of that."""
-        if fields.get("model"):
-            return [self._catalogue.find(str(fields["model"]), Translator)] * len(texts), {}
-        source, target = self._tag(fields, "source"), self._tag(fields, "target")
-        if source != "auto":
-            return [self._translator(source, target)] * len(texts), {}
-        detected = await self._detect_sources(texts, target)
-        models = [None if code == "und" else self._translator(code, target) for code, _ in detected]
-        return models, {"detectedLanguage": [_detection(*each) for each in detected]}
-
     async def _read(self, request: Request) -> tuple[Fields, list[str]]:
         fields = await read_fields(request)
         self._access.check_key(request, fields.get("api_key"))
@@ -215,41 +198,6 @@ class LibreTranslate:
         if not all(isinstance(t, str) for t in (texts if isinstance(texts, list) else [texts])):
             raise Refusal("Invalid request: q must be a string or a list of strings")
         return fields, listed(texts)
-
-    def _tag(self, fields: Fields, name: str) -> str:
-        given = str(required(fields, name))[:20].lower()
-        tag = _OLD_CODES.get(given, given)
-        if (name, tag) != ("source", "auto") and not closest_tag(tag, self._codes):
-            raise Refusal(f"{given} is not supported")
-        return tag
-
-    def _translator(self, source: str, target: str) -> Translator | None:
-        model = self._catalogue.translator(source, target)
-        if model is None and not closest_tag(source, [target]):
-            into, out_of = (f"{self._catalogue.language_name(c)} ({c})" for c in (target, source))
-            raise Refusal(f"{into} is not available as a target language from {out_of}")
-        return model
-
-    async def _identify(self, texts: list[str], top: int) -> Sequence[Any]:
-        model, characters = self._catalogue.identifier, sum(map(len, texts))
-        if characters <= _AT_ONCE:
-            return best_labels(texts, model, top)
-        return await self._batcher.run(best_labels, texts, model, top, cost=characters // 500)
-
-    async def _detect_sources(self, texts: list[str], target: str) -> list[tuple[str, float]]:
-        """Each text's language. A doubtful one gives way to the likeliest that has a translator."""
-        identifier = self._catalogue.identifier
-        pairs = self._catalogue.translators
-        usable = [base_language(source) for source, other in pairs if closest_tag(target, [other])]
-        usable = [code for code in usable if code in identifier.labels]
-        found = []
-        for text, ((code, chance),) in zip(texts, await self._identify(texts, 1), strict=True):
-            sure = chance >= _SURE and (len(text) >= _SURE_LENGTH or code == base_language(target))
-            if usable and code not in (*usable, "und") and not sure:
-                chances = identifier.probabilities(text)
-                chance, code = max((float(chances[identifier.labels.index(c)]), c) for c in usable)
-            found.append((code, chance))
-        return found
 
 
 def _prose(content: bytes, name: str, form: str) -> str:
@@ -271,12 +219,3 @@ def _maps(models: list[Translator | None], outputs: list[Hypothesis]) -> list[li
 
 def _untranslated(report: FileReport) -> list[Fields]:
     return [each._asdict() for each in report.untranslated]
-
-
-def _shown(code: str) -> str:
-    return _LONG_CODES.get(code, code)
-
-
-def _detection(code: str, probability: float) -> Fields:
-    language = "en" if code == "und" else _shown(code)
-    return {"confidence": float(round(100 * probability)), "language": language}
