@@ -17,7 +17,7 @@ import numpy as np
 from identify import FLORES, LINGUA_SETS, Texts, read_set, row
 
 import glotta
-from glotta.models.classifier.rows import Postings
+from glotta.models.classifier.postings import Postings
 
 EACH = 300
 FOLDS = 8

@@ -28,7 +28,7 @@ from glotta.data import read_lines
 from glotta.kernels import Array
 from glotta.models.classifier.fit import JUNK, KNOWN, UNKNOWN
 from glotta.models.classifier.identifier import Identifier
-from glotta.models.classifier.rows import Postings
+from glotta.models.classifier.postings import Postings
 from glotta.models.classifier.votes import SHORT_TEXT
 from glotta.models.file import ModelFile
 from glotta.text.features import written_words

@@ -9,12 +9,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from glotta.kernels import Array, kernel
+from glotta.models.classifier.answers import read_words, room_for
 from glotta.models.classifier.fit import MEASURES, NORMS, OUTCOMES, clearly_fits, measure_fit
 from glotta.models.classifier.identifier import Identifier
-from glotta.models.classifier.spelling import set_up
 from glotta.models.classifier.votes import NO_COLUMN, vote
-from glotta.text.features import split
-from glotta.text.folding import folding
+from glotta.text.features import encode_all, measure
 
 HIDDEN_UNITS = 47
 SPAN_WORDS = (1, 1, 2, 2, 3, 4, 5, 7)
@@ -53,17 +52,22 @@ def as_posted(rng: random.Random, text: str, others: list[str]) -> str:
 
 def measured(model: Identifier, texts: Iterable[str]) -> tuple[Array, Array, Array]:
     """Each text's measures, its best column, and whether the network would be asked about it."""
-    words, firsts = split(list(texts), folding(True, True))
-    return _measure_all(words, firsts, model.file.arrays["bias"], model._scorer.arguments)
+    texts, scorer = list(texts), model._scorer
+    codes, lengths = encode_all(texts), measure(texts)
+    scorer.folding.learn(codes)
+    tables, judge = scorer.tables(), scorer.judge(model.file.arrays["bias"])
+    room = room_for(len(codes) + len(texts), len(judge.bias))
+    return _measure_all(tables, judge, room, codes, lengths)
 
 
 @kernel
-def _measure_all(words, firsts, bias, model):
-    tables, tally, judge, found = set_up(words, bias, model)
-    measures = np.zeros((len(firsts) - 1, MEASURES), np.float32)
+def _measure_all(tables, judge, room, codes, lengths):
+    read_words(tables, room, codes, lengths, room.ends[:0])
+    tally, firsts = room.tally, room.firsts
+    measures = np.zeros((len(lengths), MEASURES), np.float32)
     columns, asked = np.empty(len(measures), np.int64), np.zeros(len(measures), np.bool_)
     for text in range(len(measures)):
-        stretch = words, found, firsts[text], firsts[text + 1]
+        stretch = room.words, room.found, firsts[text], firsts[text + 1]
         winner = vote(tables, tally, *stretch, judge.bias)
         columns[text] = winner.column
         if winner.column != NO_COLUMN:

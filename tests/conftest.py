@@ -8,8 +8,10 @@ from toys import sentence_pairs
 
 import glotta
 from glotta.cli.app import main
+from glotta.kernels import always_compile
 
 os.environ["OMP_NUM_THREADS"] = "1"  # test files run side by side, and spinning threads would fight
+always_compile()  # or the last digit of an answer would depend on the tests before it
 
 QUICK = {"seed": 1, "threads": 1, "quiet": True}
 

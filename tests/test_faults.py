@@ -64,7 +64,8 @@ def test_a_damaged_data_file_gives_text_or_a_clear_error(tmp_path, name):
 
 def test_it_runs_where_no_compiled_code_can_be_cached(translator_path):
     program = f"""
-import glotta, numba.core.caching
+import glotta, glotta.kernels, numba.core.caching
+glotta.kernels.always_compile()
 numba.core.caching.CacheImpl._locator_classes = []
 print(glotta.load({str(translator_path)!r}).translate("The dog sees a cat."))
 """

@@ -64,7 +64,7 @@ def test_a_closed_standard_input_gives_a_message():
 
 def test_arguments_are_not_expanded_on_windows(monkeypatch):
     options = {}
-    monkeypatch.setattr(app, "app", options.update)
+    monkeypatch.setattr(app, "application", lambda _: options.update)
     app.main()
     assert options["windows_expand_args"] is False
 

@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,7 +14,8 @@ from numba.core.caching import IndexDataCacheFile
 from numba.core.compiler_lock import global_compiler_lock
 
 import glotta
-from glotta import kernels
+from glotta.kernels import Kernel, cache, compiler
+from glotta.training.budget import Budget
 
 forks = pytest.mark.skipif(not hasattr(os, "fork"), reason="no fork")
 
@@ -28,14 +30,14 @@ def install(tmp_path, monkeypatch):
         "@kernel\ndef value():\n    return VALUE\n"
     )
     monkeypatch.setattr(glotta, "__path__", [*glotta.__path__, str(package)])
-    monkeypatch.setattr(kernels, "__file__", str(package / "kernels.py"))
+    monkeypatch.setattr(cache, "_SOURCES", tmp_path)
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setattr("numba.core.config.CACHE_DIR", "")
 
     def install(value):
         (package / "toy_value.py").write_text(f"VALUE = {value}")
         importlib.invalidate_caches()
-        kernels._stamp.cache_clear()
+        cache._stamp.cache_clear()
         for name in ("glotta.toy_kernel", "glotta.toy_value"):
             sys.modules.pop(name, None)
         return importlib.import_module("glotta.toy_kernel").value
@@ -46,7 +48,7 @@ def install(tmp_path, monkeypatch):
 def test_a_change_in_an_imported_file_is_compiled(install):
     assert install(1)() == 1
     again = install(1)
-    assert again() == 1 and again.stats.cache_hits
+    assert again() == 1 and again.compiled.stats.cache_hits
     assert install(2)() == 2
 
 
@@ -57,7 +59,7 @@ def test_an_emptied_cache_file_is_written_again(install, tmp_path, pattern):
     path.write_bytes(b"")
     assert install(1)() == 1
     again = install(1)
-    assert again() == 1 and again.stats.cache_hits
+    assert again() == 1 and again.compiled.stats.cache_hits
 
 
 def test_a_full_disk_neither_stops_a_kernel_nor_leaves_the_old_one(install, monkeypatch):
@@ -67,6 +69,26 @@ def test_a_full_disk_neither_stops_a_kernel_nor_leaves_the_old_one(install, monk
     install(1)()
     monkeypatch.setattr(IndexDataCacheFile, "_save_data", full)
     assert install(2)() == install(2)() == 2
+
+
+def test_compiling_is_said_on_a_terminal_and_only_when_it_happens(install, capsys, monkeypatch):
+    def said(value):
+        compiler._announce.cache_clear()
+        install(value)()
+        return capsys.readouterr().err
+
+    assert said(1) == ""
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert said(2).startswith("Compiling")
+    assert said(2) == ""
+
+
+def test_compiling_is_not_taken_out_of_a_budget(install):
+    value, before = install(1), Kernel.seconds_compiling
+    started, budget = time.monotonic(), Budget(seconds=60)
+    value()
+    elapsed, compiling = budget.elapsed(), Kernel.seconds_compiling - before
+    assert compiling > 0 and 0 <= elapsed <= time.monotonic() - started - compiling
 
 
 def works_in_a_child(job):

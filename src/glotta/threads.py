@@ -4,6 +4,7 @@ import os
 import sys
 import threading
 import time
+from typing import Any
 
 from glotta.errors import require_between
 
@@ -20,6 +21,11 @@ def thread_count(requested: int | None = None) -> int:
     return os.cpu_count() or 1
 
 
+# Re-entrant locks that a child could never take if another thread held them. A thread that takes
+# several does so in this order.
+held_at_fork: list[Any] = []
+
+
 class _NoFork:
     """A block that a fork waits for, as it holds locks that a child could never release.
 
@@ -29,8 +35,9 @@ class _NoFork:
     def __init__(self) -> None:
         self._gate = threading.RLock()
         self._inside: set[int] = set()
+        self._held: list[Any] = []
         if hasattr(os, "register_at_fork"):
-            done = self._gate.release
+            done = self._release
             os.register_at_fork(before=self._drain, after_in_parent=done, after_in_child=done)
 
     def __enter__(self) -> None:
@@ -44,6 +51,14 @@ class _NoFork:
         self._gate.acquire()
         while self._inside - {threading.get_ident()}:
             time.sleep(0.0005)
+        for lock in held_at_fork:
+            lock.acquire()
+            self._held.append(lock)
+
+    def _release(self) -> None:
+        while self._held:
+            self._held.pop().release()
+        self._gate.release()
 
 
 no_fork = _NoFork()

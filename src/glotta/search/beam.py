@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glotta.kernels import inner, kernel
+from glotta.kernels import each, inner, lazy_kernel, some
 from glotta.search.protocol import Decoding, Floats, Ints
 from glotta.text.tokenizers import END
 
@@ -63,7 +63,7 @@ def beam_search(
     ]
 
 
-@kernel
+@lazy_kernel(lambda log_probs, *_: 1e-7 * log_probs.size)
 def _extend(
     log_probs: Floats,
     totals: Doubles,
@@ -132,9 +132,9 @@ def _offer_row(
         block = log_probs[start : min(start + _BLOCK, stop)]
         bar = np.float32(best[-1, 0] - total)
         hits = np.int32(0)
-        for offset in range(len(block)):
+        for offset in each(len(block)):
             hits |= block[offset] >= bar
-        if hits:
+        if some(hits):
             for offset in range(len(block)):
                 if block[offset] >= bar and allowed[start + offset]:
                     _insert(best, total + block[offset], 0.0, start + offset, slot)
@@ -153,7 +153,7 @@ def _insert(table: Doubles, key: float, second: float, third: int, fourth: int) 
         table[place, 2], table[place, 3] = third, fourth
 
 
-@kernel
+@lazy_kernel(lambda _history, _text, length, _slot: 3e-6 * length)
 def _trace(history: NDArray[np.int32], text: int, length: int, slot: int) -> Ints:
     tokens = np.zeros(length, np.int64)
     for position in range(length - 1, -1, -1):

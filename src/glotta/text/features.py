@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glotta.errors import DataError
-from glotta.kernels import Array, inner, int64, kernel, uint32, uint64
+from glotta.kernels import Array, inner, int64, lazy_kernel, uint32, uint64
 from glotta.text.folding import (
     ACCENT,
     CODE_POINTS,
@@ -110,7 +110,7 @@ def written_words(text: str, fold: Folding) -> list[str]:
     ]
 
 
-@kernel
+@lazy_kernel(lambda _table, codes, *_: 1e-5 * len(codes))
 def split_texts(table: Array, codes: Array, lengths: Array, ends: Array) -> tuple[Words, Array]:
     """The words, and the number of each text's first word followed by their count.
 
@@ -122,15 +122,32 @@ def split_texts(table: Array, codes: Array, lengths: Array, ends: Array) -> tupl
     units, bounds, keys, spare = room[0], room[1], room[2], room[3]
     words = Words(units, bounds, keys)
     firsts = np.empty(len(lengths) + 1, np.int64)
-    firsts[0] = bounds[0] = 0
+    count = split_into(table, codes, lengths, ends, words, firsts, spare)
+    if count == UNFOLDED:
+        return words, firsts
+    return Words(units[: bounds[count]], bounds[: count + 1], keys[:count]), firsts
+
+
+@inner
+def split_into(
+    table: Array,
+    codes: Array,
+    lengths: Array,
+    ends: Array,
+    words: Words,
+    firsts: Array,
+    spare: Array,
+) -> int:
+    """As `split_texts`, in room that the caller has. Gives the count."""
+    firsts[0] = words.bounds[0] = 0
     start, count = int64(0), int64(0)
     for text in range(len(lengths)):
         count = _split(table, codes[start : start + lengths[text]], words, count, ends, spare)
         start += lengths[text]
-        firsts[text + 1] = firsts[-1] = count
+        firsts[text + 1] = firsts[len(lengths)] = count
         if count == UNFOLDED:
-            return words, firsts
-    return Words(units[: bounds[count]], bounds[: count + 1], keys[:count]), firsts
+            break
+    return int(count)
 
 
 @inner
@@ -151,7 +168,7 @@ def _split(table: Array, codes: Array, words: Words, first: int, ends: Array, sp
 @inner
 def _has_triple(words: Words, first: int, end: int) -> bool:
     """Whether a word has a letter three times in a row."""
-    units, bounds, _ = words
+    units, bounds = words.units, words.bounds
     if not _has_run(units, bounds[first], bounds[end]):
         return False
     while first < end and not _has_run(units, bounds[first], bounds[first + 1]):
@@ -171,7 +188,7 @@ def _has_run(units: Array, start: int, end: int) -> bool:
 @inner
 def _unstretch(words: Words, first: int, count: int, ends: Array) -> int:
     """Shorten three of a letter to two, and more to one. `aaaa` alone is no word at all."""
-    units, bounds, keys = words
+    units, bounds, keys = words.units, words.bounds, words.keys
     kept = first
     at = filled = int64(bounds[first])
     for word in range(first, count):
@@ -185,7 +202,7 @@ def _unstretch(words: Words, first: int, count: int, ends: Array) -> int:
                 for _ in range(min(run, 2) if run <= 3 else 1):
                     units[filled] = unit
                     filled += 1
-                    state = (state + uint64(unit)) * _MULTIPLIER
+                    state = uint64((state + uint64(unit)) * _MULTIPLIER)
         if state:
             keys[kept], bounds[kept + 1] = state >> uint64(32), filled
             if len(ends):
@@ -202,7 +219,7 @@ def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> 
     character and counts it when it ends, which spares the processor a branch that it could not
     predict. Unsigned indices spare it a check.
     """
-    units, bounds, keys = words
+    units, bounds, keys = words.units, words.bounds, words.keys
     one, length = uint64(1), uint64(len(codes))
     at, count, filled, state = uint64(0), uint64(first), uint64(bounds[first]), uint64(0)
     width = part = suspect = 0
@@ -216,8 +233,8 @@ def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> 
             keys[count], bounds[count + one], units[filled] = state >> uint64(32), filled, entry
             if len(ends):
                 ends[count] = at
-            in_word = entry << 31 >> 63  # all ones for a LETTER, else 0
-            filled -= uint64(in_word)
+            in_word = int64(entry << 31) >> 63  # all ones for a LETTER, else 0
+            filled += uint64(-in_word)
             count += uint64(width & ~in_word != 0)
             state = (state + uint64(uint32(entry))) * _MULTIPLIER & uint64(in_word)
             width = wider & in_word
@@ -260,7 +277,7 @@ def script_of(words: Words, word: int) -> int:
 @inner
 def mix(state: Any) -> Any:
     """A 32-bit key in which every bit of `state` counts."""
-    state = uint64(state) * _MIXER
+    state = uint64(uint64(state) * _MIXER)
     return uint32((state ^ state >> uint64(32)) * _MIXER >> uint64(32))
 
 

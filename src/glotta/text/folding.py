@@ -8,7 +8,6 @@ script), flags (24) and the width (8). A word ends when its widths pass WORD_WID
 scripts that have no spaces into short pieces.
 """
 
-import mmap
 import re
 import unicodedata
 import zlib
@@ -17,6 +16,7 @@ from functools import cache
 import numpy as np
 
 from glotta.kernels import Array
+from glotta.kernels.pinned import untouched
 
 CODE_POINTS = 0x110000
 MAX_PARTS = 4  # a ligature has one entry for each letter, CODE_POINTS apart
@@ -62,9 +62,7 @@ class Folding:
 
     def __init__(self, letters_only: bool, lenient: bool) -> None:
         self.letters_only, self.lenient = letters_only, lenient
-        # Unlike NumPy's huge pages, mapped zeros take memory only where they are written.
-        zeros = mmap.mmap(-1, MAX_PARTS * CODE_POINTS * 8, access=mmap.ACCESS_COPY)
-        self.table = np.frombuffer(zeros, np.int64)
+        self.table = untouched(MAX_PARTS * CODE_POINTS, np.int64)
         self._filled: set[int] = set()
         self.learn(np.arange(128, dtype=np.uint32))
 

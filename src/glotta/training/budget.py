@@ -11,6 +11,7 @@ from time import monotonic
 from typing import Self
 
 from glotta.errors import OptionError, require_between
+from glotta.kernels import Kernel
 
 _UNIT_SECONDS = {"h": 3600, "m": 60, "s": 1, "": 1}
 _PART = r"(\d+\.?\d*|\.\d+)\s*(?:(h)(?:ours?)?|(m)(?:in(?:ute)?s?)?|(s)(?:ec(?:ond)?s?)?|$)\s*"
@@ -34,6 +35,7 @@ class Budget:
     epochs: int | None = None
     steps: int | None = None
     started: float = field(default_factory=monotonic)
+    compiled_before: float = field(default_factory=lambda: Kernel.seconds_compiling)
 
     @classmethod
     def of(cls, time: str | float | None, epochs: int | None, steps: int | None) -> Self:
@@ -48,7 +50,8 @@ class Budget:
         return self.seconds is None and self.epochs is None and self.steps is None
 
     def elapsed(self) -> float:
-        return monotonic() - self.started
+        """The seconds since creation, but for those that went on compiling kernels."""
+        return monotonic() - self.started - max(Kernel.seconds_compiling - self.compiled_before, 0)
 
 
 @contextmanager

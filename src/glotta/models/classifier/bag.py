@@ -5,17 +5,18 @@ inverse document frequency (idf), with words and n-grams each scaled to length 1
 it is the counts of its words alone.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from glotta.errors import ModelError
-from glotta.kernels import Array, float32, inner, kernel, prefetch, uint64
+from glotta.kernels import Array, float32, inner, kernel, lazy_kernel, uint64
+from glotta.kernels.operations import prefetch
 from glotta.models.classifier.lexicon import frozen, index
 from glotta.models.classifier.rows import home
+from glotta.models.classifier.scorer import Scorer
 from glotta.models.classifier.softmax import write_best, write_no_answer
-from glotta.models.classifier.terms import EDGE, add_up
+from glotta.models.classifier.terms import EDGE, add_up, seconds_to_classify
 from glotta.models.file import ModelFile
 from glotta.text.features import (
     MAX_GRAMS,
@@ -48,11 +49,8 @@ class Bag(NamedTuple):
     sources: Array
 
 
-class BagScorer:
+class BagScorer(Scorer):
     """Reads the arrays of an `all` or `words` model and holds the arguments of its kernel."""
-
-    letters_only = False
-    no_answer = ""
 
     def __init__(self, file: ModelFile, label_count: int) -> None:
         keys = file.array("keys", np.uint32, None)
@@ -63,15 +61,12 @@ class BagScorer:
             raise ModelError("its weights are out of range")
         if not (0 < file.settings["sharpness"] < 1e3 and 0 <= file.settings["bag_size"] < 1e9):
             raise ModelError("its settings are out of range")
-        self._lexicon = Lexicon(
-            index(frozen(keys)), np.array(idf), file.settings["features"] == "words"
-        )
-        self.kernel: Callable[..., int] = _predict
-        self.arguments = (*self._lexicon, frozen(self._weights), frozen(self._scales))
+        self._lexicon = Lexicon(index(keys), np.array(idf), file.settings["features"] == "words")
+        self.folding, self._kernel = folding(letters_only=False), _predict
+        self._arguments = (*self._lexicon, frozen(self._weights), frozen(self._scales))
 
     def weigh_words(self, text: str, words: list[str], label: int, rival: int) -> Array:
-        """What each word adds to the label's lead over its rival."""
-        (features, values, sources), _ = _fill_bags(self._lexicon, *split([text], folding(False)))
+        (features, values, sources), _ = _fill_bags(self._lexicon, *split([text], self.folding))
         lead = self._weights[features, label].astype(np.float32)
         if rival != label:
             lead -= self._weights[features, rival]
@@ -147,7 +142,7 @@ def _fill_bags(lexicon: Lexicon, words: Words, firsts: Array) -> tuple[Bag, Arra
     return Bag(bag.features[:done], bag.values[:done], bag.sources[:done]), bounds
 
 
-@kernel
+@lazy_kernel(seconds_to_classify)
 def _predict(
     table: Array,
     codes: Array,

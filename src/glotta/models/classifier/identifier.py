@@ -14,10 +14,9 @@ from glotta.errors import ModelError, OptionError
 from glotta.kernels import Array
 from glotta.models.classifier.model import Classifier, Labels
 from glotta.models.classifier.results import Prediction, Predictions
-from glotta.models.classifier.spelling import SpellingScorer, find_spans
+from glotta.models.classifier.spelling import SpellingScorer
 from glotta.models.file import ModelFile
-from glotta.text.features import UNFOLDED, chunks, encode_all, measure
-from glotta.text.folding import folding
+from glotta.text.features import chunks, encode_all, measure
 from glotta.text.language_tags import base_language
 
 _CHUNK_CHARACTERS = 1 << 17
@@ -96,13 +95,11 @@ class Identifier(Classifier):
         scripts = file.settings.get("scripts", [""] * len(owners))
         if len(scripts) != len(owners):
             raise ModelError("its scripts do not match its columns")
-        self._folding = folding(True, self._scorer.lenient)
         # By column, with "und" last.
         self._answers = self._answers[[*owners, -1]]
         self._scripts = np.array([*map(str, scripts), ""], object)
-        self._kinds: list[type[Identification]] = [
-            _in_script(Identification, script) for script in self._scripts
-        ]
+        self._labels = self._answers.tolist()
+        self._kinds = [_in_script(Identification, script) for script in self._scripts]
         self._span_kinds = np.array([_in_script(Span, script) for script in self._scripts], object)
 
     def label_for(self, language: str) -> str:
@@ -135,20 +132,12 @@ class Identifier(Classifier):
         return parts[0][0] if isinstance(text, str) else list(chain.from_iterable(parts))
 
     def _spans(self, texts: list[str], lengths: Array, bias: Array) -> list[list[Span]]:
-        codes = encode_all(texts)
-        arguments = self._folding.table, codes, lengths, bias, *self._scorer.arguments
-        rows, probabilities, bounds = find_spans(*arguments)
-        if bounds[-1] == UNFOLDED:
-            self._folding.learn(codes)
-            rows, probabilities, bounds = find_spans(*arguments)
+        rows, probabilities, bounds = self._scorer.spans(encode_all(texts), lengths, bias)
         starts, ends, columns = rows.T
         labels, kinds = self._answers[columns].tolist(), self._span_kinds[columns].tolist()
         fields = zip(starts.tolist(), ends.tolist(), labels, probabilities.tolist(), strict=True)
         spans = list(map(_new, kinds, fields))
         return [spans[first:end] for first, end in pairwise(bounds.tolist())]
-
-    def _prediction(self, found: int, probability: float) -> Identification:
-        return tuple.__new__(self._kinds[found], (self._answers[found], probability))
 
     def _predictions(self, found: Array, probabilities: Array) -> Identifications:
         return Identifications(self._answers[found].tolist(), probabilities, self._scripts[found])

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from glotta.kernels import Array, inner, int64, kernel, prefetch, uint64
+from glotta.kernels import Array, inner, int64, kernel, lazy_kernel, uint64
+from glotta.kernels.operations import prefetch
 from glotta.models.classifier.rows import home
 
 UNKNOWN = -1
@@ -11,17 +12,33 @@ _AHEAD = 16  # look-ups between asking for a slot and reading it
 _WINDOW = 4
 
 
-@kernel
 def index(keys: Array) -> Array:
     """A slot holds a key above its first place plus 1, or else 0."""
-    slots = np.zeros(3 * len(keys) + _WINDOW, np.int64)
-    for number in range(len(keys) - 1, -1, -1):
-        prefetch(slots, home(slots, keys[max(number - _AHEAD, 0)]))
-        slots[_place(slots, keys[number])] = int64(keys[number]) << 31 | number + 1
+    slots, entries = np.zeros(3 * len(keys) + _WINDOW, np.int64), _entries(keys)
+    # Homes rise with the keys, so each entry lies at its home or just after the entry before it.
+    order = np.arange(len(entries))
+    homes = ((entries >> 31).astype(np.uint64) * np.uint64(len(slots)) >> 32).astype(np.int64)
+    places = np.maximum.accumulate(homes - order) + order
+    fitting = places.searchsorted(len(slots))
+    slots[places[:fitting]] = entries[:fitting]
+    if wrapped := len(entries) - fitting:
+        slots[np.flatnonzero(slots == 0)[:wrapped]] = entries[fitting:]
     return slots
 
 
-@kernel
+def places_in(keys: Array, wanted: Array) -> Array:
+    """What `numbers_of(index(keys), wanted)` gives, with no kernel to wait for."""
+    entries = np.append(_entries(keys), 0)
+    found: Array = entries[entries[:-1].searchsorted(wanted.astype(np.int64) << 31)]
+    return np.where(found >> 31 == wanted, (found & 0x7FFFFFFF) - 1, UNKNOWN)
+
+
+def _entries(keys: Array) -> Array:
+    entries = np.sort(keys.astype(np.int64) << 31 | np.arange(1, len(keys) + 1))
+    return np.compress(np.diff(entries >> 31, prepend=-1) != 0, entries)
+
+
+@lazy_kernel(lambda _slots, keys: 2e-5 * len(keys))
 def numbers_of(slots: Array, keys: Array) -> Array:
     """The number of each key, or UNKNOWN."""
     numbers = np.empty(len(keys), np.int32)

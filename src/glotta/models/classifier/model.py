@@ -17,6 +17,7 @@ from glotta.kernels import Array
 from glotta.models.base import Model
 from glotta.models.classifier.bag import BagScorer
 from glotta.models.classifier.results import Evidence, Prediction, Predictions
+from glotta.models.classifier.scorer import Scorer
 from glotta.models.classifier.softmax import EXCLUDED, NO_LABEL
 from glotta.models.classifier.spelling import SpellingScorer
 from glotta.models.classifier.tagging import Tagging
@@ -24,14 +25,11 @@ from glotta.models.classifier.tfidf import TfidfScorer
 from glotta.models.file import ModelFile
 from glotta.text.features import (
     MAX_CHARACTERS,
-    UNFOLDED,
     chunks,
-    encode,
     encode_all,
     measure,
     written_words,
 )
-from glotta.text.folding import folding
 
 FEATURES = ("all", "words", "spelling")
 MAX_LABELS = 10_000
@@ -41,6 +39,7 @@ Labels = str | Iterable[str] | None
 _CHUNK_CHARACTERS = 1 << 16  # a thread's share at a time; it fits the core's cache
 _COST_OF_A_TEXT = 30  # in characters
 _MOST_PROBABILITIES = 1 << 22  # held at a time, when tagging
+_new: Any = tuple.__new__
 
 
 class Classifier(Model):
@@ -71,12 +70,13 @@ class Classifier(Model):
         bag_class = TfidfScorer if "weighting" in file.settings else BagScorer
         scorer_class = SpellingScorer if self.features == "spelling" else bag_class
         self.tagging = Tagging.read(file, len(self.labels))
-        self._scorer = scorer_class(file, len(self.labels))
+        self._scorer: Scorer = scorer_class(file, len(self.labels))
         self._bias = np.array(file.array("bias", np.float32, len(self.labels)))
         if not (np.abs(self._bias) < 1e6).all():
             raise ModelError("its biases are not finite")
-        self._folding = folding(self._scorer.letters_only)
         self._answers = np.array([*self.labels, self._scorer.no_answer], object)  # NO_LABEL is -1
+        self._labels = self._answers.tolist()
+        self._kinds: list[type[Prediction]] = [Prediction] * len(self._labels)
         self._narrowed = lru_cache(maxsize=64)(self._narrow)
 
     @overload
@@ -108,11 +108,10 @@ class Classifier(Model):
         `labels` narrows the choice. A text with nothing to read, or with no label as likely as
         `threshold`, gets probability 0 and the label "", or "und" from a model of languages.
         """
-        bias = self._bias_for(labels)
+        bias = self._bias if labels is None else self._bias_for(labels)
         if top is None and isinstance(text, str) and len(text) <= MAX_CHARACTERS and not threshold:
-            found, probability = np.empty((1, 1), np.int32), np.empty((1, 1), np.float32)
-            self._run(encode(text), np.array((len(text),), np.int64), bias, found, probability)
-            return self._prediction(found.item(), probability.item())
+            label, probability = self._scorer.predict_one(text, bias)
+            return _new(self._kinds[label], (self._labels[label], probability))
         if top is None:
             found, probabilities = self._predict(as_texts(text), bias, 1, threshold)
             best = self._predictions(found[:, 0], probabilities[:, 0])
@@ -184,7 +183,7 @@ class Classifier(Model):
         for one, pair in zip(texts, pairs, strict=True):
             totals: dict[str, float] = Counter()  # type: ignore[assignment]
             if pair[0] != NO_LABEL:
-                written = written_words(one, self._folding)
+                written = written_words(one, self._scorer.folding)
                 weights = self._scorer.weigh_words(one, written, pair[0], pair[-1])
                 for word, weight in zip(written, weights.tolist(), strict=True):
                     totals[word] += weight
@@ -193,7 +192,7 @@ class Classifier(Model):
         return explained[0] if isinstance(text, str) else explained
 
     def _prediction(self, found: int, probability: float) -> Prediction:
-        return Prediction(self._answers[found], probability)
+        return tuple.__new__(self._kinds[found], (self._labels[found], probability))
 
     def _predictions(self, found: Array, probabilities: Array) -> Predictions:
         return Predictions(self._answers[found].tolist(), probabilities)
@@ -210,7 +209,7 @@ class Classifier(Model):
             lengths = measure(some)
             for run in chunks(lengths, 8 * _CHUNK_CHARACTERS):
                 answers = found[part][run], probabilities[part][run]
-                self._run(encode_all(some[run]), lengths[run], bias, *answers)
+                self._scorer.predict(encode_all(some[run]), lengths[run], bias, *answers)
 
         # Each thread measures its own texts, so a sample decides how many it takes at a time.
         sample = measure(texts[:: len(texts) // 32 + 1]) + _COST_OF_A_TEXT
@@ -228,11 +227,6 @@ class Classifier(Model):
             below = probabilities < threshold
             found[below], probabilities[below] = NO_LABEL, 0
         return found, probabilities
-
-    def _run(self, codes: Array, *arguments: Array) -> None:
-        scorer, table = self._scorer, self._folding.table
-        while scorer.kernel(table, codes, *arguments, *scorer.arguments) == UNFOLDED:
-            self._folding.learn(codes)
 
     def _bias_for(self, labels: Labels) -> Array:
         if labels is None:

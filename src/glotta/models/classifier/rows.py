@@ -1,84 +1,36 @@
-"""A large, sparse table of weights: small in the file, and quick to look up in memory.
+"""A large, sparse table of weights, laid out for quick look-up.
 
-In memory each key has a 64-bit slot. From the low bits up it holds the low 24 bits of the key (the
+Each key has a 64-bit slot. From the low bits up it holds the low 24 bits of the key (the
 slot's place tells the rest), the row's largest weight (8), its number of entries (4) and its offset
 in `entries` (27). A row with many entries has the number 0, and its offset is a row of `dense`.
 """
 
-import gzip
-import io
-import zlib
-from collections.abc import Iterator
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from glotta.errors import ModelError
 from glotta.kernels import (
-    LANES,
     Array,
-    copy_less,
+    each,
     inline,
     inner,
     int16,
     int32,
     int64,
-    kernel,
-    prefetch,
+    intrinsic,
+    lean_kernel,
     uint64,
 )
-from glotta.models.file import ModelFile
+from glotta.kernels.operations import LANES, copy_less, prefetch
 
-MAX_COLUMNS = (1 << 15) - 1
-MAX_POSTINGS = 1 << 26
 LINE = 64  # bytes in a cache line; dense rows are a whole number of them
 WHOLE = -1
+MOST_SPARSE = 15
 SPARE_PER_ROW = LANES + 1
 
 _AHEAD = 32  # look-ups between asking for a slot and reading it
 _OFFSET = 256  # keeps a weight positive, even less a floor
 _KEY_MASK = 0xFFFFFF
-_PIECE = 1 << 15  # rows
-_MOST_SPARSE = 15
-_MOST_DENSE_BYTES = 1 << 32
 _BUCKET = 8  # slots in a cache line, which are searched at once
-_KEYS_PER_BUCKET = 5
-_GZIP = 31
-_PARTS = {"gaps": "<u4", "sizes": "<u2", "columns": "<u2", "weights": "i1"}
-
-
-class Postings(NamedTuple):
-    """The table as a list: key i adds weights[i] to columns[i]."""
-
-    keys: Array
-    columns: Array
-    weights: Array
-
-    @classmethod
-    def join(cls, parts: list[Self]) -> Self:
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def where(self, chosen: Array) -> Self:
-        return type(self)(*(array[chosen] for array in self))
-
-    def pack(self, name: str) -> dict[str, Array]:
-        """Arrays for a model file: sorted by key, split into byte planes and gzipped."""
-        ordered = self.where(np.argsort(self.keys.astype(np.uint64) << 16 | self.columns))
-        keys, sizes = np.unique(ordered.keys, return_counts=True)
-        parts = (np.diff(keys, prepend=0), sizes, ordered.columns, ordered.weights)
-        arrays = {}
-        for (part, dtype), values in zip(_PARTS.items(), parts, strict=True):
-            planes = values.astype(dtype)[:, None].view(np.uint8).T
-            for number, plane in enumerate(planes):
-                packer = zlib.compressobj(wbits=_GZIP, strategy=zlib.Z_RLE)
-                packed = packer.compress(plane.tobytes()) + packer.flush()
-                arrays[f"{name}.{part}.{number}"] = np.frombuffer(packed, np.uint8)
-        return arrays
-
-    @classmethod
-    def unpack(cls, file: ModelFile, name: str) -> Self:
-        pieces = [cls(np.repeat(keys, sizes), *rest) for keys, sizes, *rest in _pieces(file, name)]
-        return cls.join(pieces)
 
 
 class Rows(NamedTuple):
@@ -89,83 +41,17 @@ class Rows(NamedTuple):
     dense: Array
 
 
-def read_rows(file: ModelFile, name: str, column_count: int) -> Rows:
-    """Check a packed table and lay it out for look-up."""
-    width = -(-column_count // LINE) * LINE
-    key_count = entry_count = height = 0
-    part = _Part(file, name, "sizes")
-    while len(sizes := part.read(_PIECE)):
-        key_count += len(sizes)
-        entry_count += int(sizes[sizes <= _MOST_SPARSE].sum())
-        height += int((sizes > _MOST_SPARSE).sum())
-        if max(key_count, entry_count) > MAX_POSTINGS or height * width > _MOST_DENSE_BYTES:
-            raise ModelError(f"its table {name!r} is too large")
-    rows = Rows(
-        _aligned((key_count // _KEYS_PER_BUCKET + 1) * LINE).view(np.int64),
-        np.zeros(entry_count + SPARE_PER_ROW, np.int32),
-        _aligned(height * width).reshape(height, width),
-    )
-    used = (0, 0)
-    for keys, sizes, columns, weights in _pieces(file, name):
-        if columns.max() >= min(column_count, MAX_COLUMNS):
-            raise ModelError(f"its table {name!r} names a column that does not exist")
-        used = _fill(rows, keys, sizes, columns, weights, *used)
-    return rows
+class FillingRows(NamedTuple):
+    """Rows that hold only the keys that `unpack` has been given."""
+
+    slots: Array
+    entries: Array
+    dense: Array
+    unpack: Callable[[list[int]], None]
 
 
-def _aligned(size: int) -> Array:
-    block = np.zeros(size + LINE, np.int8)
-    return block[-block.ctypes.data % LINE :][:size]
-
-
-class _Reader(io.RawIOBase):
-    """An array as a file. BytesIO would copy it."""
-
-    def __init__(self, array: Array) -> None:
-        self._rest = array
-
-    def read(self, size: int = -1) -> bytes:
-        size = len(self._rest) if size < 0 else size
-        start, self._rest = self._rest[:size], self._rest[size:]
-        return start.tobytes()
-
-
-class _Part:
-    """One packed array, inflated a piece at a time so that loading needs little spare memory."""
-
-    def __init__(self, file: ModelFile, table: str, part: str) -> None:
-        self._dtype = np.dtype(_PARTS[part])
-        names = [f"{table}.{part}.{number}" for number in range(self._dtype.itemsize)]
-        self._planes = [
-            gzip.GzipFile(fileobj=_Reader(file.array(n, np.uint8, None))) for n in names
-        ]
-
-    def read(self, count: int) -> Array:
-        try:
-            planes = [np.frombuffer(plane.read(count), np.uint8) for plane in self._planes]
-        except (EOFError, OSError, zlib.error) as error:
-            raise ModelError("a table of its weights cannot be unpacked") from error
-        return np.stack(planes, axis=1).view(self._dtype).ravel()
-
-
-def _pieces(file: ModelFile, name: str) -> Iterator[tuple[Array, Array, Array, Array]]:
-    """Runs of rows: their keys and sizes, and their entries' columns and weights."""
-    parts = {part: _Part(file, name, part) for part in _PARTS}
-    last_key = np.uint32(0)
-    while len(sizes := parts["sizes"].read(_PIECE)):
-        keys = parts["gaps"].read(len(sizes)).cumsum(dtype=np.uint32) + last_key
-        total = int(sizes.sum())
-        columns, weights = (
-            parts[part].read(min(total, MAX_POSTINGS)) for part in ("columns", "weights")
-        )
-        if len(keys) != len(sizes) or not total == len(columns) == len(weights) or 0 in sizes:
-            raise ModelError(f"the parts of its table {name!r} do not fit together")
-        yield keys, sizes, columns, weights
-        last_key = keys[-1]
-
-
-@kernel
-def _fill(
+@lean_kernel
+def fill(
     rows: Rows,
     keys: Array,
     sizes: Array,
@@ -174,24 +60,25 @@ def _fill(
     entry_count: int,
     dense_count: int,
 ) -> tuple[int, int]:
-    slots, entries, dense = rows
+    """Add rows to a table that has so many entries and dense rows. Gives the new numbers."""
+    slots, entries, dense = rows.slots, rows.entries, rows.dense
     start = 0
     for number in range(len(keys)):
         size = int64(sizes[number])
         largest = 0
         for at in range(start, start + size):
             largest = max(largest, weights[at])
-            if size > _MOST_SPARSE:
-                dense[dense_count, columns[at]] = weights[at]
-            else:
-                entries[entry_count + at - start] = int64(columns[at]) << 16 | weights[at] + _OFFSET
-        start += size
-        if size > _MOST_SPARSE:
+        if size > MOST_SPARSE:
+            for at in each(size):
+                dense[dense_count, columns[start + at]] = weights[start + at]
             dense_count += 1
             place = dense_count << 4  # counted from 1, so that no slot in use is 0
         else:
+            for at in range(start, start + size):
+                entries[entry_count + at - start] = int64(columns[at]) << 16 | weights[at] + _OFFSET
             place = entry_count << 4 | size
             entry_count += size
+        start += size
         at = _bucket_of(slots, keys[number])
         while slots[at]:
             at = at + 1 if at + 1 < len(slots) else 0
@@ -220,10 +107,24 @@ def _match(slots: Array, bucket: int, key: Any) -> int:
     return match
 
 
+def _nothing(_typing: Any, rows: Any, keys: Any) -> Any:
+    from numba.core import types
+
+    return types.void(rows, keys), lambda *_: None
+
+
+@intrinsic(_nothing)
+def _unpack(rows: Any, keys: Array) -> None:
+    """Only uncompiled kernels are given a table that fills as it is read."""
+    if isinstance(rows, FillingRows):
+        rows.unpack(keys.tolist())
+
+
 @inner
 def find_rows(rows: Rows, keys: Array, found: Array) -> None:
     """Write each key's slot, or 0, to `found`."""
     slots = rows.slots
+    _unpack(rows, keys)
     for number in range(min(_AHEAD, len(keys))):
         prefetch(slots, home(slots, keys[number]))
     for number in range(len(keys)):
@@ -299,12 +200,12 @@ def add_rows(rows: Rows, found: Array, reach: int, least: int, spare: Array, tot
             dense_rows[number + 2],
             dense_rows[number + 3],
         )
-        for column in range(dense.shape[1]):
+        for column in each(dense.shape[1]):
             pair = int16(_above(dense, a, column, lowest) + _above(dense, b, column, lowest))
             other = int16(_above(dense, c, column, lowest) + _above(dense, d, column, lowest))
             totals[column] += int16(pair + other)
     for row in dense_rows[fours : int64(dense_count)]:
-        for column in range(dense.shape[1]):
+        for column in each(dense.shape[1]):
             totals[column] += _above(dense, row, column, lowest)
 
 

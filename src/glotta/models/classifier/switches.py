@@ -83,14 +83,13 @@ def find_switches(
     end: int,
     prior: Array,
     costs: Array,
-    since: Array,
     starts: Array,
 ) -> int:
     """Write the first word of each stretch to `starts[place:end]`, and give that place.
 
     With no `costs`, every gap is taken for a clause's end.
     """
-    paths, entry, listed = tally.revised, tally.entry, tally.listed
+    paths, entry, listed, since = tally.revised, tally.entry, tally.listed, tally.holders
     top = largest(prior)
     for column in range(len(paths)):
         entry[column] = max(prior[column] - top, -100) * GRAM_STEPS

@@ -1,10 +1,11 @@
 """A text's terms, which are its distinct words and word pairs, and a word's n-grams."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from glotta.kernels import Array, float32, inner, kernel, prefetch, uint64
+from glotta.kernels import Array, each, float32, inner, kernel, uint64
+from glotta.kernels.operations import prefetch
 from glotta.models.classifier.rows import home
 from glotta.text.features import MAX_ORDER, Words, gram_keys, pair_key
 
@@ -22,6 +23,11 @@ class TermTally(NamedTuple):
     tf: Array
     words: Array
     table: Array
+
+
+def seconds_to_classify(_table: Array, codes: Array, lengths: Array, bias: Array, *_: Any) -> float:
+    """About how long these texts take uncompiled."""
+    return 1e-4 * len(codes) + len(lengths) * (1e-3 + 5e-5 * len(bias))
 
 
 @kernel
@@ -100,10 +106,10 @@ def add_up(weights: Array, features: Array, values: Array, logits: Array) -> Non
         one, two = weights[features[i]], weights[features[j]]
         three, four = weights[features[k]], weights[features[m]]
         a, b, c, d = values[i], values[j], values[k], values[m]
-        for n in range(width):
+        for n in each(width):
             first = a * float32(one[n]) + b * float32(two[n])
             logits[n] += first + c * float32(three[n]) + d * float32(four[n])
     for at in range(whole, len(features)):
         row, value = weights[features[at]], values[at]
-        for n in range(width):
+        for n in each(width):
             logits[n] += value * float32(row[n])

@@ -6,18 +6,26 @@ n-grams' rows are *folded* into its own, so most words cost one row. The text's 
 beside these.
 """
 
-from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from glotta.errors import ModelError
-from glotta.kernels import Array, float32, inner, int32, kernel, prefetch, uint64
-from glotta.models.classifier.lexicon import find_all, frozen, index, numbers_of
+from glotta.kernels import Array, each, float32, inner, int32, kernel, lazy_kernel, uint64
+from glotta.kernels.operations import prefetch
+from glotta.models.classifier.lexicon import UNKNOWN, find_all, frozen, index, places_in
+from glotta.models.classifier.scorer import Scorer
 from glotta.models.classifier.softmax import write_best, write_no_answer
 from glotta.models.classifier.tagging import Tagging, write_tags
-from glotta.models.classifier.terms import TermTally, add_up, count_terms, long_grams, tally_for
+from glotta.models.classifier.terms import (
+    TermTally,
+    add_up,
+    count_terms,
+    long_grams,
+    seconds_to_classify,
+    tally_for,
+)
 from glotta.models.classifier.vectors import WordVectors, add_products, embed
 from glotta.models.file import ModelFile
 from glotta.text.features import MAX_GRAMS, MAX_ORDER, UNFOLDED, Words, split, split_texts
@@ -75,11 +83,8 @@ class Workspace(NamedTuple):
     amounts: Array
 
 
-class TfidfScorer:
+class TfidfScorer(Scorer):
     """Reads the arrays of an `all` or `words` model and holds the arguments of its kernel."""
-
-    letters_only = False
-    no_answer = ""
 
     def __init__(self, file: ModelFile, label_count: int) -> None:
         weighting, vectors = Weighting.read(file), WordVectors.read(file)
@@ -89,11 +94,12 @@ class TfidfScorer:
         if not (((idf > 0) & (idf < 1e6) & (abs(scales) < 1e6)).all() and (abs(dense) < 1e6).all()):
             raise ModelError("its weights are out of range")
         signed = np.where(file.array("folded", np.bool_, len(keys)), -idf, idf)
-        vector_rows = numbers_of(index(vectors.keys), frozen(keys))
+        vector_rows = np.full(len(keys) + 1, UNKNOWN)  # the last takes those that are no feature
+        vector_rows[places_in(keys, vectors.keys)] = np.arange(len(vectors.keys))
         unseen = [[weighting.unseen_idf * weight, 0, -1] for weight in (1, weighting.pair_weight)]
-        factors = np.stack([signed, idf * scales, vector_rows], axis=1)
+        factors = np.stack([signed, idf * scales, vector_rows[:-1]], axis=1)
         self._tables = TfidfTables(
-            index(frozen(np.append(keys, vectors.keys))),
+            index(np.append(keys, vectors.keys)),
             np.vstack([factors, unseen], dtype=np.float32),
             frozen(file.array("weights", np.int8, len(keys), label_count)),
             np.array(
@@ -104,17 +110,15 @@ class TfidfScorer:
             frozen(dense),
         )
         tagging = Tagging.read(file, label_count)
-        self.kernel: Callable[..., int] = _predict
-        # Plain arrays, since Numba is slow to find the type of a tuple at each call.
-        self.arguments = (
+        self.folding, self._kernel = folding(letters_only=False), _predict
+        self._arguments = (
             *self._tables,
             frozen(file.array("bias", np.float32, label_count)),
             tagging.coefficients() if tagging else np.empty(0, np.float32),
         )
 
     def weigh_words(self, text: str, words: list[str], label: int, rival: int) -> Array:
-        """What each word adds to the label's lead over its rival."""
-        logits = _logits_by_word(self._tables, *split([text], folding(letters_only=False)))
+        logits = _logits_by_word(self._tables, *split([text], self.folding))
         return np.asarray(logits[:, label] - logits[:, rival] * (rival != label))
 
 
@@ -207,7 +211,7 @@ def _list_grams(
     return size
 
 
-@kernel
+@lazy_kernel(seconds_to_classify)
 def _predict(
     table: Array,
     codes: Array,
@@ -247,7 +251,7 @@ def _answer_all(
             write_no_answer(labels[text], probabilities[text])
             continue
         word_count, count, scale, _ = _look_up(tables, words, first, end, tally, room)
-        for label in range(len(logits)):
+        for label in each(len(logits)):
             logits[label] = start[label]
         _add_terms(tables, words, tally, room, (0, count, word_count), scale, logits)
         add_products(tables.vector_weights, room.vector, logits)
@@ -257,7 +261,7 @@ def _answer_all(
             write_best(logits, spare, labels[text], probabilities[text])
 
 
-@kernel
+@lazy_kernel(lambda _tables, words, _firsts: 2e-3 * len(words.keys))
 def _logits_by_word(tables: TfidfTables, words: Words, firsts: Array) -> Array:
     """What each word of one text adds. A pair counts for its second word."""
     tally, end = tally_for(firsts), firsts[1]
@@ -271,7 +275,7 @@ def _logits_by_word(tables: TfidfTables, words: Words, firsts: Array) -> Array:
         row = max(found[term] - len(tables.weights), int32(tables.factors[room.features[term], 2]))
         if row >= 0:
             amount = vector_scale * tally.tf[term] * tables.vector_scales[row]
-            for axis in range(len(vector)):
+            for axis in each(len(vector)):
                 vector[axis] = amount * tables.vector_rows[row, axis]
             add_products(tables.vector_weights, vector, own)
     return logits

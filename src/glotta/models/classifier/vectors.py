@@ -6,7 +6,8 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from glotta.errors import ModelError
-from glotta.kernels import Array, float32, inner, prefetch, uint64
+from glotta.kernels import Array, float32, inner, uint64
+from glotta.kernels.operations import prefetch
 from glotta.models.classifier.lexicon import frozen
 from glotta.models.classifier.terms import add_up
 from glotta.models.file import ModelFile

@@ -39,11 +39,6 @@ class Judge(NamedTuple):
     norms: Array
     network: Array
     neighbours: Array  # pairs of labels, one of which may stand in for the other
-    # Working room, with an item for each column.
-    shares: Array
-    kept: Array
-    mixture: Array
-    holders: Array
 
 
 class Verdict(NamedTuple):
@@ -117,18 +112,18 @@ def look_closer(
     if judge.narrowed:
         if not _writes(tables, tally, words, first, end, winner.column):
             return Verdict(NO_COLUMN, 0.0, False)
-        _copy(scores, judge.kept)
+        _copy(scores, tally.kept)
         free = _vote(tables, tally, words, found, first, end, judge.prior)
         lead = (scores[free.column] - scores[winner.column]) / scale_for(tables, end - first)
         if _clearly_another(judge, winner.column, free.column, lead, end - first):
             return Verdict(NO_COLUMN, 0.0, False)
     known, junk = 1.0, 0.0
     if not (judge.narrowed and clearly_fits(judge.norms, words, found, first, end, free)):
-        measure_fit(tables, tally, judge.norms, words, found, first, end, free, judge.shares)
-        known, junk = judge_fit(judge.network, judge.shares, tally.total)
-        junk = 0.0 if stands_out(judge.shares) else junk
+        measure_fit(tables, tally, judge.norms, words, found, first, end, free, tally.shares)
+        known, junk = judge_fit(judge.network, tally.shares, tally.total)
+        junk = 0.0 if stands_out(tally.shares) else junk
     if judge.narrowed:
-        _copy(judge.kept, scores)
+        _copy(tally.kept, scores)
     is_junk = junk > max(_JUNK_ODDS * known, _LEAST_JUNK)
     return Verdict(NO_COLUMN if is_junk else winner.column, known, winner.certain)
 
@@ -184,15 +179,16 @@ def _clearly_another(judge: Judge, allowed: int, best: int, lead: float, count: 
     if is_short or lead < _CLEAR_LEAD + _CLEAR_LEAD_PER_WORD * count:
         return False
     near = judge.bias[best] > EXCLUDED
-    for pair in judge.neighbours:
-        near |= (pair[0] == judge.labels[best]) & (pair[1] == judge.labels[allowed])
+    pairs = judge.neighbours
+    for at in range(len(pairs)):
+        near |= (pairs[at, 0] == judge.labels[best]) & (pairs[at, 1] == judge.labels[allowed])
     return not near
 
 
 @inline
-def keep_best_ways(judge: Judge, values: Array, inherited: float) -> None:
+def keep_best_ways(judge: Judge, tally: VoteTally, values: Array, inherited: float) -> None:
     """Of each label's columns, exclude all but the best, which takes `inherited` of each."""
-    labels, holders = judge.labels, judge.holders
+    labels, holders = judge.labels, tally.holders
     for column in range(judge.label_count, len(labels)):
         holders[labels[column]] = labels[column]
     for column in range(judge.label_count, len(labels)):
@@ -221,10 +217,8 @@ def share_out(
     starts: Array,
 ) -> Verdict:
     """Revise a verdict: in a text that changes language, each gets its share of the words."""
-    no_costs, mixture, scores = starts[:0], judge.mixture, tally.scores
-    place = find_switches(
-        tables, tally, words, found, first, end, judge.prior, no_costs, judge.holders, starts
-    )
+    no_costs, mixture, scores = starts[:0], tally.mixture, tally.scores
+    place = find_switches(tables, tally, words, found, first, end, judge.prior, no_costs, starts)
     if place == end - 1:
         return whole
     mixture[:] = 0
@@ -235,11 +229,11 @@ def share_out(
         if part.column != NO_COLUMN:
             weight = part.fit * (stop - start) / (end - first)
             total += weight
-            keep_best_ways(judge, scores, 0.0)
-            softmax(scores, judge.shares)
+            keep_best_ways(judge, tally, scores, 0.0)
+            softmax(scores, tally.shares)
             for column in range(len(mixture)):
-                mixture[column] += float32(weight) * judge.shares[column]
-    keep_best_ways(judge, mixture, 1.0)
+                mixture[column] += float32(weight) * tally.shares[column]
+    keep_best_ways(judge, tally, mixture, 1.0)
     for column in range(len(scores)):
         allowed = mixture[column] >= 0 and judge.bias[column] > EXCLUDED
         scores[column] = np.log(mixture[column] + float32(1e-30)) if allowed else EXCLUDED

@@ -11,7 +11,7 @@ label (Serbian in Latin letters), of which the best counts.
 
 from typing import Any, NamedTuple
 
-from glotta.kernels import Array, float32, inline, inner, int16, int32, int64
+from glotta.kernels import Array, each, float32, inline, inner, int16, int32, int64
 from glotta.models.classifier.rows import (
     WHOLE,
     Rows,
@@ -50,6 +50,7 @@ _BLOCK = 128  # words whose votes fit in 16 bits
 class VoteTables(NamedTuple):
     """What votes are read from."""
 
+    folding: Array
     lexicon: Rows
     grams: Rows
     unlisted: Array  # for each column, the share of running words that its list lacks
@@ -61,7 +62,7 @@ class VoteTables(NamedTuple):
 
 
 class VoteTally(NamedTuple):
-    """Working room. The first seven have an item for each column."""
+    """Working room. All up to `spelled` have an item for each column."""
 
     scores: Array
     bonus: Array  # for a word in the script that was met last
@@ -70,6 +71,10 @@ class VoteTally(NamedTuple):
     revised: Array
     listed: Array
     entry: Array
+    shares: Array
+    kept: Array
+    mixture: Array
+    holders: Array
     spelled: Array  # a row for each of the last KEPT_SPELLINGS words
     memo: Array  # the word in each row of `spelled`, and last the script of `bonus`
     keys: Array
@@ -132,7 +137,7 @@ def vote(
         add_rows(tables.lexicon, block, cap, LEAST_FLOOR, tally.spare, votes)
         if count == 1:
             most = int16((tables.lone_word - LEAST_LISTED) * WORD_STEPS - LEAST_FLOOR)
-            for column in range(len(votes)):
+            for column in each(len(votes)):
                 votes[column] = min(votes[column], most)
         elif count > _BLOCK:
             _spend(votes, 1, tally.total)
@@ -170,7 +175,7 @@ def _add_bonus(
     base: Array, fade: Any, bonus: Array, worth: Any, bias: Array, scores: Array
 ) -> bool:
     """False if no allowed label writes the script."""
-    for column in range(len(scores)):
+    for column in each(len(scores)):
         scores[column] = base[column] * fade + float32(bonus[column]) * worth
     column = 0
     while column < len(scores) and not (bonus[column] > 0 and bias[column] > EXCLUDED):
@@ -180,7 +185,7 @@ def _add_bonus(
 
 @inline
 def _spend(votes: Array, worth: Any, scores: Array) -> None:
-    for column in range(len(scores)):
+    for column in each(len(scores)):
         scores[column] += float32(votes[column]) * float32(worth)
 
 

@@ -1,19 +1,18 @@
 """A dot product of small integers for kernels, in portable LLVM."""
 
-from collections.abc import Callable
-from typing import Any, cast
+from typing import Any
 
-import numba
-from llvmlite import ir
-from numba.core import cgutils
-from numba.extending import intrinsic
+import numpy as np
 
-from glotta.kernels import Array
+from glotta.kernels import Array, intrinsic
 
 BLOCK = 32
 
 
 def _dot(_typing: Any, first: Any, second: Any) -> Any:
+    from llvmlite import ir
+    from numba.core import cgutils, types
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         i32, half = ir.IntType(32), BLOCK // 2
         sums = ir.VectorType(i32, half)
@@ -43,9 +42,13 @@ def _dot(_typing: Any, first: Any, second: Any) -> Any:
         add_up = cgutils.get_or_insert_function(builder.module, shape, name)
         return builder.call(add_up, [builder.load(total)])
 
-    return numba.int32(first, second), generate
+    return types.int32(first, second), generate
 
 
-# In a kernel, `dot(a, b)` takes contiguous int16 and int8 whose length is a multiple of BLOCK.
-# A plain loop gets half of each register, and its logits take 1.5 times as long (Zen 3).
-dot = cast(Callable[[Array, Array], int], intrinsic(_dot))
+@intrinsic(_dot)
+def dot(first: Array, second: Array) -> int:
+    """For contiguous int16 and int8 whose length is a multiple of BLOCK.
+
+    A plain loop gets half of each register, and its logits take 1.5 times as long (Zen 3).
+    """
+    return int(np.asarray(first, np.int32) @ np.asarray(second))

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from glotta.errors import ModelError
-from glotta.kernels import Array, int16, kernel
+from glotta.kernels import Array, each, int16, lazy_kernel
 from glotta.models.file import ModelFile
 from glotta.models.runtime.dot import BLOCK, dot
 from glotta.models.runtime.graph import MASKED, Graph
@@ -107,7 +107,7 @@ class ShortlistDecoding:
             self._texts = self._texts[texts]
 
 
-@kernel
+@lazy_kernel(lambda sources, *_: 2e-4 * sources.size)
 def _lists(
     sources: Ints, lengths: Ints, common: Array, bounds: Array, tokens: Array, listable: Array
 ) -> tuple[Ints, Ints]:
@@ -115,7 +115,7 @@ def _lists(
     sizes = np.zeros(len(sources), np.int64)
     for text in range(len(sources)):
         free, size = listable.copy(), len(common)
-        for place in range(size):
+        for place in each(size):
             lists[text, place] = common[place]
         for source in sources[text, : lengths[text]]:
             for entry in range(bounds[source] - 1, bounds[source + 1]):
@@ -130,7 +130,9 @@ def _lists(
     return lists, sizes
 
 
-@kernel
+@lazy_kernel(
+    lambda hidden, common, _, lists, *__: 5e-6 * (len(hidden) * lists.shape[1] - common.size)
+)
 def _logits(
     hidden: Floats,
     common: Floats,
@@ -146,9 +148,9 @@ def _logits(
     logits = np.full((len(hidden), lists.shape[1]), np.float32(MASKED))
     rounded = np.zeros(matrix.shape[1], np.int16)
     for row in range(len(hidden)):
-        for i in range(hidden.shape[1]):
+        for i in each(hidden.shape[1]):
             rounded[i] = int16(min(max(np.rint(hidden[row, i] / unit), -128), 127))
-        for place in range(common.shape[1]):
+        for place in each(common.shape[1]):
             logits[row, place] = common[row, place]
         for place in range(common.shape[1], sizes[texts[row]]):
             token = lists[texts[row], place]

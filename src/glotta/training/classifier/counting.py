@@ -8,7 +8,7 @@ import numpy as np
 
 from glotta.errors import DataError
 from glotta.models.classifier.model import Classifier
-from glotta.models.classifier.rows import Postings
+from glotta.models.classifier.postings import Postings
 from glotta.training.classifier.examples import Examples
 from glotta.training.classifier.run import ClassifierRun, Trained
 from glotta.training.classifier.spelling import Column, Vocabulary, estimate_column

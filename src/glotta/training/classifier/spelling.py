@@ -8,7 +8,7 @@ import numpy as np
 
 from glotta.kernels import Array, kernel
 from glotta.models.classifier.fit import COMMON
-from glotta.models.classifier.rows import Postings
+from glotta.models.classifier.postings import Postings
 from glotta.models.classifier.votes import (
     GRAM_STEPS,
     LEAST_LISTED,
