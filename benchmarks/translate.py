@@ -1,4 +1,4 @@
-"""Multi30k: time to a BLEU score beside OpenNMT-py, and decoding speed beside CTranslate2.
+"""Multi30k: time to a BLEU score beside OpenNMT-py and Eole, and decoding beside CTranslate2.
 
     python benchmarks/translate.py --data DIR
     python benchmarks/translate.py --data DIR --parts train --times 15m --cores 2
@@ -17,8 +17,9 @@ from sacrebleu import corpus_bleu
 
 import glotta
 from glotta.models.architecture import Architecture
-from glotta.nn import export, loop
+from glotta.nn import export
 from glotta.nn.network import Network
+from glotta.training import loop
 from glotta.training.optim.optimizer import set_weights
 
 
@@ -26,7 +27,9 @@ def main() -> None:
     options = parser(__doc__)
     options.add_argument("--language", default="fr")
     options.add_argument("--times", nargs="+", default=["30s", "50s", "80s", "3m"])
-    options.add_argument("--parts", nargs="+", default=["opennmt", "train", "decode", "int8"])
+    options.add_argument("--parts", nargs="+", default=["peers", "train", "decode", "int8"])
+    options.add_argument("--peers", nargs="+", default=["opennmt", "fp32"], help="or Eole's types")
+    options.add_argument("--steps", type=int, default=3000, help="of each peer")
     arguments = parse(options)
     folder, language, work = arguments.data / "multi30k", arguments.language, arguments.work
     train = folder / "train.en.xz", folder / f"train.{language}.xz"
@@ -36,12 +39,13 @@ def main() -> None:
         return corpus_bleu(outputs, [references]).score
 
     show("System", "Seconds", "BLEU")
-    if "opennmt" in arguments.parts:
-        from peers import opennmt
+    for name in arguments.peers if "peers" in arguments.parts else ():
+        from peers.opennmt import Eole, OpenNMT
 
-        for saved in opennmt.train(*map(lines, train), work / "opennmt")[1:]:
-            outputs = opennmt.translate(saved, sources)
-            show(f"OpenNMT-py, {saved.steps} steps", saved.seconds, bleu(outputs))
+        peer = OpenNMT() if name == "opennmt" else Eole(name)
+        for saved in peer.train(*map(lines, train), work / name, arguments.steps)[-4:]:
+            outputs = peer.translate(saved, sources)
+            show(f"{peer.name}, {saved.steps} steps", saved.seconds, bleu(outputs))
     paths = [work / f"en-{language}-{time}.glotta" for time in arguments.times]
     for time, path in zip(arguments.times, paths, strict=True):
         if "train" in arguments.parts:

@@ -1,7 +1,10 @@
 """Runs the tutorials: blocks marked `file=NAME` are saved, and `console` and `python` ones run."""
 
+import ast
 import re
 import shlex
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -57,3 +60,13 @@ def test_links_lead_somewhere():
             linked = page.parent / target if target else page
             assert linked.exists(), f"{page.name} links to {target}"
             assert not anchor or anchor in anchors(linked), f"{page.name} links to #{anchor}"
+
+
+@pytest.mark.parametrize("folder", ["benchmarks", "recipes", "examples"])
+def test_scripts_import_only_what_exists(folder):
+    for path in (ROOT / folder).rglob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+            if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("glotta"):
+                module = import_module(node.module)
+                for name in (alias.name for alias in node.names):
+                    assert hasattr(module, name) or find_spec(f"{node.module}.{name}"), (path, name)
