@@ -67,7 +67,6 @@ def _links(corpus: Corpus, counts: Tensor) -> Tensor:
 
 def _whitened(rows: Tensor, count: int) -> Tensor:
     """The rows along their first `count` principal axes, each scaled to the same variance."""
-    rows = rows - rows.mean(0)
-    variances, axes = torch.linalg.eigh(rows.T @ rows)
-    whitened: Tensor = rows @ axes[:, -count:] / variances[-count:].clamp_min(1e-3).sqrt()
+    left, spreads, _ = torch.pca_lowrank(rows, min(count, len(rows)), niter=3)
+    whitened: Tensor = left * (spreads > 0.03)  # an axis without spread is rounding noise
     return whitened
