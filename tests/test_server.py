@@ -40,6 +40,8 @@ def server(translator_path, lm_path, shop_path, models):
         paths.append(models / f"{name}.glotta")
         pairs = [(text, f"This is the {name} model, and it says so.")]
         glotta.train_translator(pairs, output=paths[-1], **QUICK)
+    paths.append(models / "cyrillic.glotta")  # it cannot read the text that warms the others up
+    glotta.train_translator([("да", "d a"), ("ад", "a d")], steps=2, output=paths[-1], **QUICK)
     rows = [(["cat"], "a cat"), (["dog"], "a dog"), (["cat", "dog"], "a cat and a dog")] * 20
     paths.append(models / "pets.glotta")
     glotta.train_classifier(rows, output=paths[-1], quiet=True)

@@ -8,7 +8,9 @@ from glotta.documents.glossary import Glossary
 from glotta.documents.memory import Memory, Pairs
 from glotta.errors import OptionError
 from glotta.files import StrPath
+from glotta.kernels import always_compile
 from glotta.models.base import Model
+from glotta.models.chatbot.model import Chatbot
 from glotta.models.classifier.identifier import Identifier
 from glotta.models.classifier.model import Classifier
 from glotta.models.language_model.model import LanguageModel
@@ -38,7 +40,7 @@ class Catalogue:
         built_in = {name: load_as(name, Model, 1) for name in built_in_names()}
         self.models = {name: load_as(model, Model, 1) for name, model in named.items()}
         self.models |= {name: model for name, model in built_in.items() if name not in named}
-        self.identifier = load_as(built_in["languages"], Classifier)
+        self.identifier = load_as(built_in["languages"], Identifier)
         self.translators: dict[tuple[str, str], Translator] = {}
         for model in self.models.values():
             if isinstance(model, Translator) and model.languages:
@@ -57,13 +59,17 @@ class Catalogue:
 
     def warm_up(self) -> None:
         """Load every compiled kernel now, so that no request waits for one."""
+        always_compile()
+        self.identifier.spans("Hello")
         for model in self.models.values():
             if isinstance(model, Translator):
-                model.translate("Hello")
+                model.translate("Hello" if model.can_read("Hello") else "")
             elif isinstance(model, Classifier):
                 model.classify("Hello", top=1)
             elif isinstance(model, LanguageModel):
-                model.suggest("Hello ")
+                model.suggest(["Hello ", "Hello thre"])
+            elif isinstance(model, Chatbot):
+                model.reply("Hello")
 
     def find(self, name: str | None, kind: type[M]) -> M:
         """The model of this name, or else the first, among those of a kind."""
