@@ -84,6 +84,13 @@ def test_chat_keeps_history_in_a_pipe(bot_path, command):
     assert lines == ["Tell me about your horse.", "A red horse!", ""]
 
 
+def test_chat_answers_conversations_side_by_side(bot_path, command):
+    talks = "I have a horse.\nIt is red.\n\nI have a dog.\n\nI have a dog.\nIt is black.\n"
+    alone = [command("chat", "-m", bot_path, stdin=talk).lines for talk in talks.split("\n\n")]
+    together = command("chat", "-m", bot_path, stdin=talks).lines
+    assert together == [*alone[0], "", *alone[1], "", *alone[2]]
+
+
 def test_chat_in_a_terminal(bot_path):
     ours, theirs = pty.openpty()
     arguments = [sys.executable, "-m", "glotta", "chat", "-m", bot_path]

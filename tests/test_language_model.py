@@ -1,5 +1,7 @@
 import json
 import math
+import random
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ from conftest import QUICK
 from toys import ANIMALS, VERBS, sentence_pairs
 
 import glotta
+from glotta.models.runtime.weights import pack
 
 LINE = "Le chien noir voit un chat."
 DOORS = ["the door is open", "the door is shut", "the window is open"]
@@ -81,10 +84,12 @@ def test_suggestions_span_several_subwords_with_their_true_probabilities(lm):
 def test_typing_on_reads_only_the_new_words(lm_path, monkeypatch):
     model, text = glotta.load(lm_path), f"{LINE}\n" * 20 + "Le chat "
     model.suggest(text)
-    read, counts = model.stepper.read, []
-    monkeypatch.setattr(model.stepper, "read", lambda c, t: counts.append(len(t)) or read(c, t))
+    read, sequences = model.stepper.read, []
+    monkeypatch.setattr(
+        model.stepper, "read", lambda c, s, **own: sequences.append(s) or read(c, s, **own)
+    )
     assert model.suggest(text + "voit ") == glotta.load(lm_path).suggest(text + "voit ")
-    assert counts == [len(model.tokenizer.encode(["voit"])[0])]
+    assert sequences[0] == model.tokenizer.encode(["voit"])
 
 
 def test_scores_agree_by_word_by_line_and_in_a_batch(lm):
@@ -135,3 +140,62 @@ def test_the_commands(lm, lm_path, command, tmp_path):
     assert trained.status == 0
     scores = command("evaluate", "-m", tmp_path / "m", tmp_path / "text.txt", "--json").lines[0]
     assert json.loads(scores)["perplexity"] < 2
+
+
+def test_a_list_of_prompts_is_continued_as_each_alone(lm, lm_path, command):
+    prompts = ["Le loup", "", "Le chat voit ", "Le"] * 3
+    alone = [lm.generate(prompt, seed=2) for prompt in prompts]
+    assert glotta.load(lm_path, threads=2).generate(prompts, seed=2) == alone
+    lines = command("generate", "-m", lm_path, "--seed", 2, stdin="\n".join(prompts[:3])).lines
+    assert lines == [alone[0], "", alone[2]]
+
+
+@pytest.fixture(scope="module")
+def cached():
+    """Lines that say one of 40 words again and again, which a few steps cannot learn."""
+    generator = random.Random(1)
+    lines = [f"w{generator.randrange(40)} and " * 5 for _ in range(400)]
+    return glotta.train_lm(lines[:300], valid=lines[300:], tokenizer="word", steps=5, **QUICK)
+
+
+def test_the_cache_makes_an_earlier_word_likelier_and_keeps_nothing(cached):
+    again, new = cached.word_scores(["w7 and w7 and w7", "w8 and w8 and w7"])
+    assert again[4].log_prob > new[4].log_prob + 1
+    assert cached.suggest("w7 and w7 and w", 1)[0].word == "w7"
+    assert cached.word_scores("w8 and w8 and w7")[4].log_prob == pytest.approx(new[4].log_prob)
+
+
+def with_adaptive_softmax(model):
+    size, width = len(model.tokenizer), model.architecture.width
+    gates = np.random.default_rng(1).normal(size=(4, width)).astype(np.float32) / width
+    arrays = pack("softmax.gates", gates) | {"softmax.bias": np.zeros(4, np.float32)}
+    arrays["softmax.tiers"] = (np.arange(size) % 3).astype(np.uint8)
+    return glotta.LanguageModel(replace(model.file, arrays=model.file.arrays | arrays))
+
+
+@pytest.mark.parametrize("change", [lambda model: model, with_adaptive_softmax])
+def test_scores_are_normalised_with_the_cache_and_the_adaptive_softmax(cached, change):
+    model, size = change(cached), len(cached.tokenizer)
+    start = model.tokenizer.encode(["w7 and w7 and w3 and " * 12])[0]
+    found = model.scorer(size).read([[*start, token] for token in range(size)])
+    assert sum(math.exp(log_probs[-1]) for log_probs in found) == pytest.approx(1, abs=1e-4)
+
+
+def test_long_and_short_lines_score_alike_alone_and_together(cached):
+    lines = ["w1 and " * count for count in (3, 100, 0, 32, 40)]
+    assert cached.score(lines) == pytest.approx([*map(cached.score, lines)], abs=1e-3)
+
+
+def test_rescoring_reads_capitals_and_needs_no_sources(lm, lm_path, command, tmp_path):
+    texts = ["LE CHAT UN VOIT LOUP", "LE CHAT VOIT UN LOUP", "le chat voit un loup"]
+    nbest = [f"{n} ||| {text} ||| am= -5 ||| -5" for n, text in zip([0, 0, 2], texts, strict=True)]
+    (best, _), none, (lower,) = glotta.rescore(lm, nbest)
+    assert (best.text, none) == (texts[1], [])
+    assert best.log_prob == lower.log_prob
+    assert best.log_prob == pytest.approx(lm.score("Le chat voit un loup."), abs=0.1)
+    (tmp_path / "nbest").write_text("\n".join(nbest))
+    assert command("rescore", "-m", lm_path, tmp_path / "nbest").lines == [texts[1], "", texts[2]]
+    refused = command("rescore", "-m", lm_path, "--source", *[tmp_path / "nbest"] * 2)
+    assert (refused.status, "leave out --source" in refused.err) == (2, True)
+    with pytest.raises(glotta.DataError, match="long gaps"):
+        list(glotta.rescore(lm, ["99999999999 ||| a ||| f ||| -1"]))

@@ -38,8 +38,8 @@ if TYPE_CHECKING:
     from glotta.models.classifier.results import Evidence as Evidence
     from glotta.models.classifier.results import Prediction as Prediction
     from glotta.models.classifier.results import Predictions as Predictions
+    from glotta.models.language_model.candidates import Suggestion as Suggestion
     from glotta.models.language_model.model import LanguageModel as LanguageModel
-    from glotta.models.language_model.model import Suggestion as Suggestion
     from glotta.models.language_model.model import WordScore as WordScore
     from glotta.models.loading import load as load
     from glotta.models.rescoring import Rescored as Rescored
@@ -80,7 +80,7 @@ _HOMES = {
     "train_classifier": "training.classifier.api",
     "Ensemble": "models.translator.ensemble",
     "LanguageModel": "models.language_model.model",
-    "Suggestion": "models.language_model.model",
+    "Suggestion": "models.language_model.candidates",
     "rescore": "models.rescoring",
     "Hypothesis": "search.protocol",
     "Translator": "models.translator.model",

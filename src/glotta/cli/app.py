@@ -23,7 +23,7 @@ _COMMANDS = {
     "generate": "predict",
     "score": "predict",
     "chat": "chat",
-    "rescore": "translate",
+    "rescore": "rescore",
     "evaluate": "inspect",
     "clean": "clean",
     "info": "inspect",

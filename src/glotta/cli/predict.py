@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
@@ -11,10 +12,12 @@ from glotta.cli import options
 from glotta.cli.answering import Input, answer_input
 from glotta.cli.streams import answer_batches, to_json, write_json, write_lines, write_text
 from glotta.cli.translate import load_translator
+from glotta.data import read_lines
 from glotta.data.schema import PAIR, TEXT
 from glotta.errors import ItemError, ModelError
 
 if TYPE_CHECKING:
+    from glotta.models.language_model.candidates import Suggestion
     from glotta.models.language_model.model import LanguageModel
     from glotta.models.translator.model import Translator
 
@@ -27,23 +30,34 @@ def _load(name: str, threads: int | None = None) -> "LanguageModel":
     return load_as(name, glotta.LanguageModel, threads)
 
 
+def _described(suggestion: "Suggestion") -> dict[str, Any]:
+    return suggestion._asdict() | {
+        "replaces": suggestion.replaces,
+        "corrected": suggestion.corrected,
+    }
+
+
 def suggest(
     model: options.ModelName,
     texts: options.Texts = None,
     input_path: options.Input = None,
     top: options.Top = 3,
+    words: Annotated[
+        Path | None, Option(help="A file of your own words, such as names, to offer too.")
+    ] = None,
     as_json: options.Json = False,
     encoding: options.Encoding = "utf-8",
     threads: options.Threads = None,
 ) -> None:
-    """Suggest the next word after a final space, or else the rest of the last word."""
+    """Suggest the next word after a final space, or else what the last word may be."""
     lm = _load(model, threads)
+    own = tuple(read_lines(words, encoding=encoding)) if words else ()
 
     def answer(lines: list[str]) -> None:
-        found = lm.suggest(lines, top)
+        found = lm.suggest(lines, top, words=own)
         found = [each if line else [] for line, each in zip(lines, found, strict=True)]
         if as_json:
-            write_json({"suggestions": [s._asdict() for s in each]} for each in found)
+            write_json({"suggestions": [*map(_described, each)]} for each in found)
         else:
             write_lines("\t".join(f"{s.word}\t{s.probability:.4f}" for s in each) for each in found)
 
@@ -81,8 +95,12 @@ def generate(
         write_lines([""])
 
     def answer(prompts: list[str]) -> None:
-        for prompt in prompts:
-            write(prompt, lm.stream(prompt, **sampling) if texts or prompt.strip() else ())
+        if len(prompts) == 1:  # it is shown as it is drawn
+            found: list[Iterable[str]] = [lm.stream(prompts[0], **sampling)]
+        else:
+            found = [[text] for text in lm.generate(prompts, **sampling)]
+        for prompt, pieces in zip(prompts, found, strict=True):
+            write(prompt, pieces if texts or prompt.strip() else ())
 
     idle = not (texts or input_path) and sys.stdin.isatty()
     if idle or not answer_batches(answer, texts, input_path, encoding, _LINES):

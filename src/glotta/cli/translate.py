@@ -1,4 +1,4 @@
-"""`glotta translate` and `glotta rescore`."""
+"""`glotta translate`."""
 
 import io
 import itertools
@@ -10,13 +10,12 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Option
 
 import glotta
 from glotta.cli import options
 from glotta.cli.answering import Input, answer_input
-from glotta.cli.streams import to_json, write_json, write_lines
-from glotta.data import read_lines
+from glotta.cli.streams import to_json, write_lines
 from glotta.data.lines import suffix_of
 from glotta.data.tables import TABLE_SUFFIXES
 from glotta.data.writers.api import names_a_table
@@ -186,38 +185,3 @@ def _translate_file(
         sys.stdout.buffer.write(content.getvalue())
         sys.stdout.flush()
     print(*map(printable, report.lines()), sep="\n", file=sys.stderr)
-
-
-def rescore(
-    models: options.ModelNames,
-    source: Annotated[Path, Option(help="The source texts, one a line.")],
-    nbest: Annotated[
-        Path | None, Argument(help="Lines of ID ||| TEXT ||| FEATURES ||| SCORE.")
-    ] = None,
-    input_path: options.Input = None,
-    weight: Annotated[
-        float | None, Option(help="The translator's share of the new score.", show_default="0.5")
-    ] = None,
-    whole_list: Annotated[
-        bool, Option("--all", help="Print the whole reranked list, not only each best text.")
-    ] = False,
-    as_json: options.Json = False,
-    encoding: options.Encoding = "utf-8",
-    threads: options.Threads = None,
-) -> None:
-    """Rerank another system's n-best list, in Moses' format."""
-    model = load_translator(models, threads)
-    sources = list(read_lines(source, encoding=encoding))
-    entries = read_lines(nbest or input_path, encoding=encoding)
-    ranked = glotta.rescore(model, sources, entries, **options.given(weight=weight))
-    for number, found in enumerate(ranked):
-        if as_json:
-            best = found[0].text if found else ""
-            write_json([{"text": best, "hypotheses": [h._asdict() for h in found]}])
-        elif whole_list:
-            write_lines(
-                f"{number} ||| {h.text} ||| {h.features} Glotta0= {h.log_prob:g} ||| {h.score:g}"
-                for h in found
-            )
-        else:
-            write_lines([found[0].text if found else ""])

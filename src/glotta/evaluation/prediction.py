@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -12,8 +12,8 @@ import numpy as np
 from glotta.data.records import batched
 from glotta.errors import DataError, require_between
 from glotta.models.language_model.model import LanguageModel, count_predictions, perplexity_of
-from glotta.search.words import is_word, is_word_character
-from glotta.text.tokenizers import normalise
+from glotta.text.tokenizers import normalise, visible
+from glotta.text.words import is_word, is_word_character
 
 TYPED_WORDS = 3000
 _SHOWN = 3
@@ -70,14 +70,15 @@ def evaluate_language_model(
 ) -> PredictionScores:
     """`texts` is read twice. Typing is simulated on evenly spread lines of about `typed_words`."""
     require_between("typed words", typed_words, 1, 10**12)
-    context = model.stepper.start
+    scorer = model.scorer(1)
     carried = by_line = 0.0
     lines = predictions = size = unknown = 0
     for chunk in batched(map(normalise, texts), _CHUNK_LINES):
         by_line += sum(model.score(chunk))
-        for line, tokens in zip(chunk, model.codec.encode_targets(chunk), strict=True):
-            context, log_probs = model.stepper.read_and_score(context, tokens)
-            carried += float(log_probs.sum(dtype=np.float64))
+        folded = [model.fold(visible(line)) for line in chunk]
+        tokens = list(chain(*model.codec.encode_targets(folded)))
+        carried += float(scorer.read([tokens], last=True)[0].sum(dtype=np.float64))
+        for line in folded:
             if spelling := model.tokenizer.spelling_log_prob(line):
                 carried += spelling
                 unknown += sum(bool(model.tokenizer.unknown(word)) for word in line.split(" "))

@@ -9,16 +9,13 @@ from glotta.models.chatbot.answers import AnswerBot
 from glotta.models.chatbot.model import Chatbot
 from glotta.models.classifier.identifier import Identifier
 from glotta.models.classifier.model import Classifier
+from glotta.models.language_model.generation import MAX_TOKENS, TEMPERATURE, TOP_P
 from glotta.models.language_model.model import (
-    MAX_TOKENS,
-    TEMPERATURE,
     TOP,
-    TOP_P,
     LanguageModel,
     count_predictions,
     perplexity_of,
 )
-from glotta.models.language_model.typed_text import split_typed
 from glotta.models.translator.attention import Attention
 from glotta.models.translator.model import Translator
 from glotta.server import limits
@@ -181,8 +178,8 @@ class Endpoints:
         texts = listed(query.text, limits.PROMPT_CHARACTERS)
         found = await self._batcher.run(model.suggest, texts, query.top)
         answers = [
-            [SuggestionBody(**each._asdict(), replaces=split_typed(text)[1]) for each in own]
-            for text, own in zip(texts, found, strict=True)
+            [SuggestionBody(**each._asdict(), replaces=each.replaces) for each in own]
+            for own in found
         ]
         return answers[0] if isinstance(query.text, str) else answers
 

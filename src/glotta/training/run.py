@@ -82,6 +82,8 @@ class Run(Generic[ModelT]):
             if judged_by == "valid_loss":
                 calibrate(network.members[0], loop.valid_batches[:_CALIBRATION_BATCHES])
             model: ModelT = task.model(self._model_file(network, loop, extras), options.threads)
+            held_out = data.valid if data.validated else None
+            model = task.finished(model, data.train, held_out, plan.recipe)
             say(*closing_lines(loop, from_scratch=task.start is None))
             if output is not None:
                 say(save_model(model, output, "Add --resume to the same command to go on."))

@@ -42,7 +42,7 @@ def encode_contexts(codec: Codec, conversations: Iterable[Turns]) -> list[list[i
 class ConversationBot(Chatbot, Seq2Seq):
     def __init__(self, file: ModelFile, threads: int | None = None) -> None:
         super().__init__(file, threads)
-        self._converses = bool(file.settings["converses"])
+        self.converses = bool(file.settings["converses"])
         questions = normalise_all(file.settings["questions"])
         self._questions = Nearest(questions) if questions else None
 
@@ -72,7 +72,7 @@ class ConversationBot(Chatbot, Seq2Seq):
         return max(
             (text for text, loss in losses.items() if loss <= limit),
             key=lambda text: (
-                not (self._converses and text in said),
+                not (self.converses and text in said),
                 in_context[text] - _GENERIC_PENALTY * alone[text],
             ),
         )
@@ -90,7 +90,7 @@ class ConversationBot(Chatbot, Seq2Seq):
         Earlier turns are noise to a bot that learnt from single questions. One of format 1 that
         holds its questions hears the nearest of them.
         """
-        if self._converses:
+        if self.converses:
             return turns
         nearest = self._questions
         return [nearest.find(t[-_TURN_CHARACTERS:]) if nearest and t else t for t in turns[-1:]]

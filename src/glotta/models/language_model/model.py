@@ -1,40 +1,42 @@
 """A model that predicts the next word, scores text and writes more of it."""
 
-import codecs
 import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import chain
-from typing import NamedTuple, overload
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 
-from glotta.errors import ItemError, require_between
+from glotta.errors import ItemError, OptionError, require_between
 from glotta.models.file import ModelFile
+from glotta.models.language_model.cache import NeuralCache
+from glotta.models.language_model.candidates import Suggestion
+from glotta.models.language_model.folding import LineFolding
+from glotta.models.language_model.generation import (
+    MAX_TOKENS,
+    TEMPERATURE,
+    TOP_P,
+    Sampling,
+    continuations,
+)
+from glotta.models.language_model.scoring import Scorer
+from glotta.models.language_model.softmax import AdaptiveSoftmax, FullSoftmax
 from glotta.models.language_model.stepper import LanguageModelStepper
-from glotta.models.language_model.typed_text import ContextCache, at_line_start, split_typed
+from glotta.models.language_model.suggester import Suggester
+from glotta.models.language_model.typed_text import OwnWords, PassageReader
+from glotta.models.language_model.word_list import WordList, listable
 from glotta.models.neural import NeuralModel
 from glotta.models.texts import normalise_all, strings
-from glotta.search.forced import token_log_probs
 from glotta.search.protocol import Floats
-from glotta.search.sampling import draw
-from glotta.search.words import WordSearch
-from glotta.text.tokenizers import END, normalise
-from glotta.unicode import normalize
+from glotta.text.tokenizers import END, visible
+from glotta.text.words import count_words
 
 TOP = 3
-TEMPERATURE = 1.0
-TOP_P = 0.9
-MAX_TOKENS = 200
 MAX_CHARACTERS = 1_000_000  # in a text
-_LONGEST_WORD = 64
-_BATCH_SIZE = 64
-_LEAST_BATCH = 4  # fewer lines are read one by one, which predicts many tokens at once
-
-
-class Suggestion(NamedTuple):
-    word: str
-    probability: float
+_BATCH_SIZE = 128  # lines
+_TYPING_BATCH_SIZE = 32
+_FINAL_MARKS = ".", "?", "!"
 
 
 class WordScore(NamedTuple):
@@ -52,7 +54,7 @@ def perplexity_of(log_prob: float, predictions: int) -> float:
 
 def count_predictions(line: str) -> int:
     """The words of a normalised line, and one for its end."""
-    return line.count(" ") + 2 if line else 1
+    return count_words(visible(line)) + 1
 
 
 class LanguageModel(NeuralModel):
@@ -63,37 +65,61 @@ class LanguageModel(NeuralModel):
     def __init__(self, file: ModelFile, threads: int | None = None) -> None:
         super().__init__(file, threads)
         self.tokenizer = self.codec.target
-        self.stepper = LanguageModelStepper(self.network, self.tokenizer)
-        self._contexts = ContextCache(self.stepper)
+        size = len(self.tokenizer)
+        self.listed_words = WordList.read(file, size)
+        self.cache = NeuralCache.read(file, size)
+        self.fold = LineFolding(self.codec, self.allowed, lambda: self.word_list)
+        self.stepper = LanguageModelStepper(self.network, self.tokenizer, self.fold.quotes)
+        adaptive = "softmax.tiers" in file.arrays
+        self.softmax = AdaptiveSoftmax(file, size) if adaptive else FullSoftmax(self.network, size)
+        self._reader = PassageReader(self.stepper, self.fold)
+        self._own_words = lru_cache(maxsize=8)(self._read_own_words)
 
     @cached_property
-    def _words(self) -> WordSearch:
-        return WordSearch(self.tokenizer.pieces, self.allowed, self.tokenizer.kind == "word")
+    def word_list(self) -> WordList:
+        return self.listed_words or WordList.of_vocabulary(self.tokenizer, self.allowed)
+
+    @cached_property
+    def _suggester(self) -> Suggester:
+        words, listed = self.word_list, self.listed_words is not None
+        return Suggester(
+            self.stepper, self._reader, self.fold, self.allowed, words, listed, self.cache
+        )
+
+    def _describe(self) -> dict[str, Any]:
+        words = {"words": len(self.listed_words.counts)} if self.listed_words else {}
+        return super()._describe() | words | {"cache": self.cache is not None}
 
     @overload
-    def suggest(self, text: str, top: int = ...) -> list[Suggestion]: ...  # type: ignore[overload-overlap]
+    def suggest(  # type: ignore[overload-overlap]
+        self, text: str, top: int = ..., *, words: Iterable[str] = ...
+    ) -> list[Suggestion]: ...
     @overload
-    def suggest(self, text: Iterable[str], top: int = ...) -> list[list[Suggestion]]: ...
     def suggest(
-        self, text: str | Iterable[str], top: int = TOP
+        self, text: Iterable[str], top: int = ..., *, words: Iterable[str] = ...
+    ) -> list[list[Suggestion]]: ...
+    def suggest(
+        self, text: str | Iterable[str], top: int = TOP, *, words: Iterable[str] = ()
     ) -> list[Suggestion] | list[list[Suggestion]]:
-        """The likeliest next words or, if the text ends inside a word, that word's completions."""
+        """The likeliest next words or, if the text ends inside a word, what that word may be.
+
+        `words` are the user's own, such as names, and are offered beside the model's.
+        """
         require_between("top", top, 1, 1000)
-        found = [self._suggest(item, top) for item in _checked(strings(text))]
+        if isinstance(words, str):
+            raise OptionError("Give words as a list, not as one string.")
+        texts, suggester = _checked(strings(text)), self._suggester
+        own = self._own_words(tuple(words))
+        found = self._in_batches(
+            [min(len(each), 256) for each in texts],
+            max(1, _TYPING_BATCH_SIZE * TOP // max(top, TOP)),
+            lambda batch: suggester.suggest([texts[index] for index in batch], top, own),
+        )
         return found[0] if isinstance(text, str) else found
 
-    def _suggest(self, text: str, top: int) -> list[Suggestion]:
-        finished, typed = split_typed(text)
-        if len(typed) > _LONGEST_WORD:
-            return []
-        spelling = normalise(typed)
-        if self.tokenizer.kind == "char":
-            spelling = " " * (not at_line_start(finished)) + normalize("NFD", spelling)
-        else:
-            spelling = " " + spelling
-        context = self._contexts.after(finished)
-        found = self._words.best(self.stepper, context, spelling.encode(), top)
-        return [Suggestion(*pair) for pair in found]
+    def _read_own_words(self, words: tuple[str, ...]) -> OwnWords:
+        chunks = self.fold.quotes(visible(" ".join(normalise_all(words)))).split()
+        return OwnWords().added(listable(chunks, self.tokenizer))
 
     @overload
     def score(self, text: str) -> float: ...  # type: ignore[overload-overlap]
@@ -101,7 +127,7 @@ class LanguageModel(NeuralModel):
     def score(self, text: Iterable[str]) -> list[float]: ...
     def score(self, text: str | Iterable[str]) -> float | list[float]:
         """The natural-log probability of a line and its end. Longer lines score lower."""
-        lines = _checked(normalise_all(text))
+        lines = [self.fold(visible(line)) for line in _checked(normalise_all(text))]
         found = self._token_log_probs(self.codec.encode_targets(lines))
         totals = [
             float(log_probs.sum(dtype=np.float64)) + self.tokenizer.spelling_log_prob(line)
@@ -126,29 +152,59 @@ class LanguageModel(NeuralModel):
     def word_scores(self, text: str | Iterable[str]) -> list[WordScore] | list[list[WordScore]]:
         """`score`, word by word and then for the line's end."""
         tokenizer = self.tokenizer
-        lines = [line.split(" ") if line else [] for line in _checked(normalise_all(text))]
+        written = [visible(line) for line in _checked(normalise_all(text))]
+        lines = [line.split(" ") if line else [] for line in map(self.fold, written)]
         tokens = [
             [*tokenizer.encode([" " * bool(i) + word for i, word in enumerate(words)]), [END]]
             for words in lines
         ]
         all_log_probs = self._token_log_probs([list(chain(*parts)) for parts in tokens])
         found = []
-        for words, parts, log_probs in zip(lines, tokens, all_log_probs, strict=True):
+        for line, words, parts, log_probs in zip(
+            written, lines, tokens, all_log_probs, strict=True
+        ):
             sums = np.append(0, log_probs.cumsum(dtype=np.float64))
             totals = np.diff(sums[np.cumsum([0, *map(len, parts)])]).tolist()
             spelt = [tokenizer.spelling_log_prob(word) for word in words] + [0.0]
-            scores = zip([*words, ""], totals, spelt, strict=True)
+            scores = zip([*line.split(" ")[: len(words)], ""], totals, spelt, strict=True)
             found.append([WordScore(w, total + extra, extra < 0) for w, total, extra in scores])
         return found[0] if isinstance(text, str) else found
 
+    def score_transcripts(self, texts: Iterable[str]) -> list[float]:
+        """As `score`, for what a speech recogniser writes.
+
+        A text in one case is read in the usual case of its words. Any text may end as it stands or
+        with a full stop, a question mark or an exclamation mark.
+        """
+        lines = [self.fold(visible(line)) for line in _checked(normalise_all(texts))]
+        if self.fold.case == "mixed":
+            lines = [self.fold.in_usual_case(line) if line.islower() else line for line in lines]
+        tokenizer, sequences = self.tokenizer, self.tokenizer.encode(lines)
+        marks = [tokens[-1] for tokens in tokenizer.encode([f"a{m}" for m in _FINAL_MARKS])]
+        endings = [END, *{mark for mark in marks if self.allowed[mark]}]
+
+        def score(batch: list[int]) -> list[float]:
+            scorer = self.scorer(len(batch))
+            found = scorer.read([sequences[index] for index in batch], last=True)
+            ends = np.logaddexp.reduce(self.stepper.log_probs(scorer.contexts)[:, endings], axis=1)
+            return [
+                float(own.sum(dtype=np.float64) + end) for own, end in zip(found, ends, strict=True)
+            ]
+
+        totals = self._in_batches(_lengths(sequences), _BATCH_SIZE, score)
+        return [
+            total + tokenizer.spelling_log_prob(line)
+            for line, total in zip(lines, totals, strict=True)
+        ]
+
+    def scorer(self, texts: int) -> Scorer:
+        return Scorer(self.stepper, self.softmax, self.cache, texts)
+
     def _token_log_probs(self, lines: list[list[int]]) -> list[Floats]:
         def score(batch: list[int]) -> list[Floats]:
-            chosen = [lines[index] for index in batch]
-            if len(chosen) < _LEAST_BATCH:
-                return [self.stepper.read_and_score(self.stepper.start, line)[1] for line in chosen]
-            return token_log_probs(self.network.start(chosen), chosen)
+            return self.scorer(len(batch)).read([lines[index] for index in batch])
 
-        return self._in_batches([min(len(line), 128) for line in lines], _BATCH_SIZE, score)
+        return self._in_batches(_lengths(lines), _BATCH_SIZE, score)
 
     @overload
     def generate(  # type: ignore[overload-overlap]
@@ -162,7 +218,15 @@ class LanguageModel(NeuralModel):
         self, prompt: str | Iterable[str] = "", *, seed: int | None = None, **sampling: float
     ) -> str | list[str]:
         """The prompt and a continuation to the end of its line. It takes `stream`'s options."""
-        found = ["".join(self.stream(item, seed=seed, **sampling)) for item in strings(prompt)]
+        prompts, options = _checked(strings(prompt)), Sampling(seed, **sampling)
+
+        def write(batch: list[int]) -> list[str]:
+            texts = [[prompts[index]] for index in batch]
+            for row, piece in self._continuations([text[0] for text in texts], options):
+                texts[row].append(piece)
+            return list(map("".join, texts))
+
+        found = self._in_batches([min(len(p), 256) for p in prompts], _TYPING_BATCH_SIZE, write)
         return found[0] if isinstance(prompt, str) else found
 
     def stream(
@@ -175,32 +239,19 @@ class LanguageModel(NeuralModel):
         max_tokens: float = MAX_TOKENS,
     ) -> Iterator[str]:
         """What `generate` gives, piece by piece as it is drawn."""
-        require_between("temperature", temperature, 0, 100)
-        require_between("top-p", top_p, 0, 1)
-        require_between("max tokens", max_tokens, 1, 100_000)
-        require_between("seed", seed or 0, 0, 2**63)
-        pieces, generator = self.tokenizer.pieces, np.random.default_rng(seed)
-        context = self._contexts.after(_checked([prompt])[0] + " ")
-        allowed = self.allowed.copy()
-        allowed[END] = False
-        if prompt[-1:].isspace() and not at_line_start(prompt):
-            new_word = allowed & [piece.startswith(b" ") for piece in pieces]
-            allowed = new_word if new_word.any() else allowed
+        options = Sampling(seed, temperature, top_p, max_tokens)
+        pieces = self._continuations(_checked(strings([prompt])), options)
         yield prompt
-        decoder = codecs.getincrementaldecoder("utf-8")(errors="ignore")
-        spaced, held = not prompt or prompt[-1].isspace(), ""
-        for _ in range(int(max_tokens)):
-            token = draw(self.stepper.log_probs(context)[0], allowed, temperature, top_p, generator)
-            if token == END:
-                break
-            context, allowed = self.stepper.read(context, [token]), self.allowed
-            text = decoder.decode(pieces[token])
-            text, spaced = (text.lstrip() if spaced else text), False
-            # The last character waits, because the next may be an accent that belongs to it.
-            text = normalize("NFC", held + text)
-            held = text[-1:]
-            yield text[:-1]
-        yield held
+        yield from (piece for _, piece in pieces)
+
+    def _continuations(self, prompts: list[str], options: Sampling) -> Iterator[tuple[int, str]]:
+        contexts = np.concatenate([passage.context for passage in self._reader.read(prompts)])
+        return continuations(self.stepper, self.allowed, prompts, contexts, options)
+
+
+def _lengths(sequences: list[list[int]]) -> list[int]:
+    """What sizes a batch. A long line is read in stretches, but the cache looks far back."""
+    return [min(len(sequence), 512) for sequence in sequences]
 
 
 def _checked(texts: list[str]) -> list[str]:

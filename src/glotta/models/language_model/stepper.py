@@ -4,20 +4,33 @@ A context is all that the network remembers of a text: the rows of one (parts + 
 are its hidden vector and then its state. Contexts are values, so any of them can be continued.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glotta.models.runtime.network import NetworkDecoding, OnnxNetwork
 from glotta.search.protocol import Floats, Ints, pad
 from glotta.text.tokenizers import END, Tokenizer
 
-_PREDICTED_TOGETHER = 64
+_STRETCH = 64  # tokens
+
+
+class Stretch(NamedTuple):
+    """The next T tokens of the N sequences that have not ended, the longest first."""
+
+    rows: Ints  # (N,): which sequences they are
+    tokens: Ints  # (N, T)
+    real: NDArray[np.bool_]  # (N, T): false in the padding
+    hidden: Floats  # (N, T, W): the vector that predicts each token
 
 
 class LanguageModelStepper:
-    def __init__(self, network: OnnxNetwork, tokenizer: Tokenizer) -> None:
-        self._network, self.tokenizer = network, tokenizer
+    def __init__(
+        self, network: OnnxNetwork, tokenizer: Tokenizer, fold: Callable[[str], str]
+    ) -> None:
+        self._network, self.tokenizer, self._fold = network, tokenizer, fold
         blank = np.zeros((1, network.state_parts + 1, network.width), np.float32)
         self.start = self.feed(blank, np.array([END]))  # (1, parts + 1, W): a line's beginning
 
@@ -31,34 +44,35 @@ class LanguageModelStepper:
         return np.concatenate([decoding.step(tokens[:, None]), *decoding.state], axis=1)
 
     def log_probs(self, contexts: Floats) -> Floats:
-        """The next token's log-probabilities (N, V)."""
+        """The next token's log-probabilities (N, V). Only each context's first row is needed."""
         return self._network.predict(contexts[:, 0])[0]
 
-    def read(self, context: Floats, tokens: Sequence[int]) -> Floats:
-        """One context (1, parts + 1, W) after some more tokens."""
-        for token in tokens:
-            context = self.feed(context, np.array([token]))
-        return context
-
-    def read_and_score(self, context: Floats, tokens: Sequence[int]) -> tuple[Floats, Floats]:
-        """One context after some more tokens, and the log-probability of each of them."""
-        decoding, hidden = self._decoding(context), context[:, :1]
-        steps = np.array(tokens, np.int64).reshape(-1, 1, 1)
-        scores = np.zeros(len(tokens), np.float32)
-        for start in range(0, len(tokens), _PREDICTED_TOGETHER):
-            chunk = steps[start : start + _PREDICTED_TOGETHER]
-            *before, hidden = hidden, *map(decoding.step, chunk)
-            log_probs = self.log_probs(np.concatenate(before))
-            scores[start : start + len(chunk)] = log_probs[np.arange(len(chunk)), chunk.ravel()]
-        return np.concatenate([hidden, *decoding.state], axis=1), scores
+    def read(
+        self, contexts: Floats, sequences: Sequence[Sequence[int]], last: bool = True
+    ) -> Iterator[Stretch]:
+        """Move each context, in place, past its sequence; without `last`, up to its last token."""
+        order = np.argsort([-len(sequence) for sequence in sequences], kind="stable")
+        lengths = np.array([len(sequences[row]) for row in order])
+        for start in range(0, lengths.max(initial=0), _STRETCH):
+            rows = order[lengths > start]
+            tokens, counts = pad([sequences[row][start : start + _STRETCH] for row in rows])
+            places = np.arange(tokens.shape[1])
+            fed = (lengths[:, None] > start + places + (not last)).sum(0)
+            hidden = np.zeros((*tokens.shape, self._network.width), np.float32)
+            own = contexts[rows]
+            for place, count in enumerate(fed.tolist()):
+                hidden[:, place] = own[:, 0]
+                if count:
+                    own[:count] = self.feed(own[:count], tokens[:count, place])
+            contexts[rows] = own
+            yield Stretch(rows, tokens, places < counts[:, None], hidden)
 
     def extend(self, contexts: Floats, texts: list[str]) -> tuple[Floats, Floats]:
         """Each of N contexts after a short text, and that text's log-probability."""
-        tokens, lengths = pad(self.tokenizer.encode(texts))
-        contexts = contexts.copy()
+        texts, contexts = list(map(self._fold, texts)), contexts.copy()
         totals = np.array([self.tokenizer.spelling_log_prob(text) for text in texts], np.float32)
-        for position, column in enumerate(tokens.T):
-            rows = np.flatnonzero(lengths > position)
-            totals[rows] += self.log_probs(contexts[rows])[np.arange(len(rows)), column[rows]]
-            contexts[rows] = self.feed(contexts[rows], column[rows])
+        for rows, tokens, real, hidden in self.read(contexts, self.tokenizer.encode(texts)):
+            log_probs = self.log_probs(hidden[real][:, None])
+            chosen = log_probs[np.arange(len(log_probs)), tokens[real]]
+            np.add.at(totals, rows[real.nonzero()[0]], chosen)
         return contexts, totals

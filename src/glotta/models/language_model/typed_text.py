@@ -2,55 +2,155 @@
 
 import re
 import threading
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import chain, takewhile
+from typing import NamedTuple
 
+import numpy as np
+
+from glotta.models.language_model.cache import History
+from glotta.models.language_model.folding import LineFolding
 from glotta.models.language_model.stepper import LanguageModelStepper
+from glotta.models.language_model.word_list import listable
 from glotta.search.protocol import Floats
-from glotta.search.words import JOINERS, is_word, is_word_character
-from glotta.text.tokenizers import END, normalise
+from glotta.text.slips import SortedKeys, sort_key
+from glotta.text.tokenizers import END, normalise, visible
+from glotta.text.words import JOINERS, goes_on
 from glotta.threads import no_fork
 
-_REMEMBERED = 64
-_WORDS_AND_BREAKS = re.compile(r"\n|[^\n]+")
+RECENT = 400  # tokens that the cache sees
+_REMEMBERED = 64  # texts
+_APOSTROPHE = re.compile(r"\w(['’])")
 
 
-def split_typed(text: str) -> tuple[str, str]:
-    """The finished text and the half-typed word. Punctuation finishes a word as a space does."""
+class Typed(NamedTuple):
+    """A text as its finished part, and then what follows the last space: `(hel` is `(`, `hel`."""
+
+    finished: str
+    lead: str
+    word: str
+
+
+def split_typed(text: str) -> Typed:
+    """Punctuation finishes a word as a space does, unless it opens one."""
     last = text.rsplit(maxsplit=1)[-1] if text and not text[-1].isspace() else ""
-    if is_word(last) and not (is_word_character(last[-1]) or last[-1] in JOINERS):
-        return text + " ", ""
-    return text[: len(text) - len(last)], last
+    word = "".join(takewhile(goes_on, reversed(last)))[::-1].rpartition("--")[2].lstrip(JOINERS)
+    if not word and not all(
+        c in "\"'¿¡#@" or unicodedata.category(c) in ("Ps", "Pi") for c in last
+    ):
+        return Typed(text + " ", "", "")
+    return Typed(text.removesuffix(last), last.removesuffix(word), word)
 
 
 def at_line_start(text: str) -> bool:
     return not text[text.rfind("\n") + 1 :].strip()
 
 
-class ContextCache:
-    """The contexts of recent texts, so that typing on reads only the new words.
+def like_typed(text: str) -> dict[int, str]:
+    """A table that makes apostrophes like the last one in a text."""
+    marks = _APOSTROPHE.findall(text[-1000:]) if "'" in text or "’" in text else []
+    return dict.fromkeys(map(ord, "'’"), marks[-1]) if marks else {}
 
-    A context is the same whether or not it came from here.
+
+class OwnWords:
+    """Words beside the model's: those of a text, or of a user."""
+
+    def __init__(self, entries: Iterable[tuple[str, str]] = ()) -> None:
+        self._entries = sorted(entries)
+        self.keys = SortedKeys([key for key, _ in self._entries])
+
+    def __getitem__(self, row: int) -> str:
+        return self._entries[row][1]
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def added(self, words: Iterable[str]) -> "OwnWords":
+        entries = {(sort_key(word), word) for word in set(words)}
+        new = [(k, w) for k, w in entries if w not in map(self.__getitem__, self.keys.equal(k))]
+        return OwnWords(self._entries + new) if new else self
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A text that has been read."""
+
+    context: Floats
+    history: History
+    starts: list[str]  # for each token of the history, the word that it starts, if any
+    words: OwnWords
+
+
+class PassageReader:
+    """Keeps the last texts that it read, so that typing on reads only the new words.
+
+    A passage is the same whether or not a part of it was kept.
     """
 
-    def __init__(self, stepper: LanguageModelStepper) -> None:
-        self._stepper = stepper
-        self._recent: dict[str, Floats] = {}
+    def __init__(self, stepper: LanguageModelStepper, fold: LineFolding) -> None:
+        self._stepper, self._fold = stepper, fold
+        history = History.empty(1, stepper.start.shape[2])
+        self._blank = Passage(stepper.start, history, [], OwnWords())
+        self._recent: dict[str, Passage] = {}
         self._lock = threading.Lock()
 
-    def after(self, text: str) -> Floats:
-        """The context after a text that is empty or ends in white space."""
+    def read(self, texts: list[str]) -> list[Passage]:
+        """Each text is taken to end with a whole word."""
+        folded = ["\n".join(map(self._folded, text.split("\n"))) for text in texts]
         with no_fork, self._lock:
-            known = max(filter(text.startswith, self._recent), key=len, default="")
-            context = self._recent.get(known, self._stepper.start)
-        continuing = not at_line_start(known)
-        for part in _WORDS_AND_BREAKS.findall(text, len(known)):
-            if part == "\n":
-                context, continuing = self._stepper.read(context, [END]), False
-            elif words := normalise(part):
-                tokens = self._stepper.tokenizer.encode([" " * continuing + words])[0]
-                context = self._stepper.read(context, tokens)
+            known = [max(filter(t.startswith, self._recent), key=len, default="") for t in folded]
+            passages = [self._recent.get(text, self._blank) for text in known]
+        if known != folded:
+            passages = self._read_on(passages, known, folded)
         with no_fork, self._lock:
-            self._recent.pop(text, None)
-            self._recent[text] = context
-            if len(self._recent) > _REMEMBERED:
-                del self._recent[next(iter(self._recent))]
-        return context
+            for text, passage in zip(folded, passages, strict=True):
+                self._recent.pop(text, None)
+                self._recent[text] = passage
+            for text in list(self._recent)[:-_REMEMBERED]:
+                del self._recent[text]
+        return passages
+
+    def _folded(self, line: str) -> str:
+        """Each word is followed by a space."""
+        return f"{self._fold(line)} " if (line := visible(normalise(line))) else ""
+
+    def _read_on(
+        self, passages: list[Passage], known: list[str], texts: list[str]
+    ) -> list[Passage]:
+        contexts = np.concatenate([passage.context for passage in passages])
+        histories = [passage.history for passage in passages]
+        tokenised = [*map(self._tokenised, known, texts)]
+        for rows, tokens, real, hidden in self._stepper.read(contexts, [t[0] for t in tokenised]):
+            for index, (row, count) in enumerate(zip(rows, real.sum(1).tolist(), strict=True)):
+                own = slice(index, index + 1), slice(count)
+                histories[row] = histories[row].extended(hidden[own], tokens[own], RECENT - count)
+        return [
+            replace(
+                passage,
+                context=context[None].copy(),
+                history=history,
+                starts=(passage.starts + starts)[-RECENT:],
+                words=passage.words.added(words),
+            )
+            for passage, context, history, (_, starts, words) in zip(
+                passages, contexts, histories, tokenised, strict=True
+            )
+        ]
+
+    def _tokenised(self, known: str, text: str) -> tuple[list[int], list[str], list[str]]:
+        """The tokens after the known part, the word that each starts, and all the words."""
+        tokenizer, continuing = self._stepper.tokenizer, not at_line_start(known)
+        tokens, starts, words = list[int](), list[str](), list[list[str]]()
+        for line in text[len(known) :].split("\n"):
+            chunks = line.split()
+            spaced = [" " * (continuing or i > 0) + chunk for i, chunk in enumerate(chunks)]
+            for chunk, own in zip(chunks, tokenizer.encode(spaced), strict=True):
+                words.append(listable([chunk], tokenizer))
+                tokens += own
+                starts += ["".join(words[-1][:1])] + [""] * (len(own) - 1)
+            tokens.append(END)
+            starts.append("")
+            continuing = False
+        return tokens[:-1], starts[:-1], list(chain(*words))

@@ -89,6 +89,12 @@ class Task(ABC, Generic[OptionsT, ModelT]):
         """What the model's file holds beside its network."""
         return {}, {}
 
+    def finished(
+        self, model: ModelT, train: Corpus, valid: Corpus | None, recipe: Recipe
+    ) -> ModelT:
+        """The model with whatever is fitted to the trained network. `valid` is held-out data."""
+        return model
+
     def subword_count(self, texts: list[str]) -> int:
         """The size of a vocabulary, given the targets of the sample."""
         scale = self.statistics.count / len(self.statistics.sample)
