@@ -35,6 +35,7 @@ class _Family:
     most_decay: float = 0.3
     most_forgettings: float = 40  # in a run: the times that decay alone divides a weight by e
     ensembles: bool = False
+    most_haste: float = 1.0  # the factor on the rate of a short run
 
 
 _LARGE = [(256, 3, 2), (320, 4, 2), (384, 4, 2), (512, 4, 2), (768, 4, 3)]
@@ -44,6 +45,7 @@ _SENTENCES = _Family(
     feed_forward=1,
     dropout_growth=0.07,
     most_dropout=0.3,
+    most_haste=1.8,
 )
 _SYMBOLS = replace(
     _SENTENCES,
@@ -53,6 +55,7 @@ _SYMBOLS = replace(
     most_decay=0.15,
     most_forgettings=6,
     ensembles=True,
+    most_haste=1.0,
 )
 _RUNNING_TEXT = _Family(
     [(width, 0, 1) for width in (64, 128, 192, 256, 320)]
@@ -73,6 +76,7 @@ _PATIENT_EPOCHS, _PATIENT_TOKENS = 25, 2_000_000
 _MEMBER_WEIGHTS = 2000  # times the root of the count of tokens
 _LEAST_COUNTED = 1000  # tokens in a vocabulary; fewer are learnt at once
 _NOMINAL_BATCH = 1500
+_SHORT_RUN = 2200  # steps; fewer are better spent at a higher rate
 _TABLE_DISCOUNT = 16  # a table is updated once a step, not multiplied for each token
 _TOKEN_OVERHEAD = 400_000  # what a token costs beside its products, in weights
 
@@ -210,8 +214,11 @@ def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
     most_dropout = 0.0 if replay else 0.1 if inputs.tiny else family.most_dropout
     dropout = _within(family.dropout_growth * memorising, 0.0, most_dropout)
     rate = options.learning_rate or family.learning_rate * (128 / max(128, shape.width)) ** 0.5
-    if inputs.base and not (options.fresh_weights or options.learning_rate):
-        rate /= (10 if inputs.tiny else 5) if replay else 3
+    fresh, haste = not inputs.base or options.fresh_weights, 1.0
+    if fresh and not inputs.tiny:
+        haste = _within((_SHORT_RUN / steps) ** 0.45, 1, family.most_haste)
+    if not options.learning_rate:
+        rate *= haste if fresh else 1 / ((10 if inputs.tiny else 5) if replay else 3)
     decay = _within(epochs, 2, family.most_forgettings) / (rate * steps)
     valid_tokens = round(min(len(inputs.valid.targets.tokens), max(8000, read / 100)))
     sampled = max(384, 2 * shape.width)
@@ -225,13 +232,14 @@ def _recipe(inputs: RecipeInputs, family: _Family) -> Recipe:
         rate,
         weight_decay=0.0 if inputs.tiny or replay else min(family.most_decay, decay),
         dropout=DropoutRates(dropout if options.dropout is None else options.dropout),
-        warm_up_steps=10 if inputs.tiny else 40,
+        warm_up_steps=10 if inputs.tiny else round(40 / haste**2),
         sampled_tokens=sampled
         if shape.target_vocabulary > 5 * sampled and hardware.device == "cpu"
         else 0,
         counted_embeddings=inputs.codec.shared
         and shape.target_vocabulary >= _LEAST_COUNTED
-        and not (inputs.tiny or (inputs.base and not options.fresh_weights)),
+        and fresh
+        and not inputs.tiny,
         replay=replay,
         validate_every=round(max(25, interval)),
         valid_tokens=valid_tokens,

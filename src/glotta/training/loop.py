@@ -153,11 +153,11 @@ class Loop:
 
     def _validate(self) -> None:
         """Measure the present weights, and keep them if they are the best so far."""
-        state, started = self.state, monotonic()
+        state, started = self.state, self.schedule.seconds()
         result = self.cluster.led(
             lambda: validate(self.trainer.network, self.valid_batches, self.trainer.workers)
         )
-        self._validation_seconds = monotonic() - started
+        self._validation_seconds = self.schedule.seconds() - started
         # No sound network becomes several times worse than a blind guess.
         worst = 3 * math.log(len(self.plan.allowed)) + 10 if state.history else math.inf
         if not result.loss < worst:
