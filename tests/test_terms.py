@@ -12,6 +12,7 @@ from glotta.documents.glossary import HINT, HINT_END, TERM, missing_terms
 from glotta.documents.loops import seems_to_loop, without_loops
 from glotta.text.capitals import truecased
 from glotta.training.data.hints import hinted_pairs
+from glotta.training.tasks import translator as task
 
 DOG, CHIEN = "The black dog sees a cat.", "Le chien noir voit un chat."
 WORDS = lexicon(1200)
@@ -177,3 +178,11 @@ def test_capitals_go_where_they_hide_a_common_word():
 
     text = "The Buyer met Tom Baker and Mr. Baker."
     assert truecased(text, forms, size) == "The buyer met Tom Baker and Mr. Baker."
+
+
+@pytest.mark.parametrize(("least", "taught"), [(1, True), (10**6, False)])
+def test_hints_are_given_only_to_a_network_that_has_read_enough(monkeypatch, least, taught):
+    monkeypatch.setattr(task, "_LEAST_TO_ALIGN", 100)
+    monkeypatch.setattr(task, "_LEAST_HINTS", least)
+    model = glotta.train_translator(sentence_pairs(400), steps=2, **QUICK)
+    assert model.file.settings["habits"]["takes_hints"] is taught

@@ -158,3 +158,8 @@ glotta.load({str(lm_path)!r}).suggest("Le ")
 print("torch" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program]).strip() == b"False"
+
+
+def test_curly_quotes_score_as_the_straight_ones_that_were_learnt(translator):
+    curly = translator.score("The cat’s “dog”", "L’autre “chien”")
+    assert curly == translator.score('The cat\'s "dog"', 'L\'autre "chien"')

@@ -59,7 +59,7 @@ class DocumentProfile:
         """The profile of a model that is trained further."""
         return replace(
             self,
-            takes_hints=self.takes_hints or earlier.takes_hints,
+            takes_hints=earlier.takes_hints,
             longest=max(self.longest, earlier.longest),
             alphabet=earlier.alphabet and "".join(sorted({*self.alphabet, *earlier.alphabet})),
             words=" ".join((self.forms | earlier.forms).values()).encode(),

@@ -88,14 +88,16 @@ class Sentence:
         """This sentence, bound to a glossary."""
         # The network would not see all of `MP3 player`, and a lone term needs no network.
         written = self.written
+        found = glossary.find(written)
         whole = [
             term
-            for term in glossary.find(written)
+            for term in found
             if (spans := self._covered(term))
             or (spans == [] and term.end - term.start == len(written) and not term.plural)
         ]
         sentence = self._protecting(whole) if whole else self
-        sentence._glossary, sentence.terms = glossary, glossary.find(sentence.source)
+        sentence._glossary = glossary
+        sentence.terms = found if sentence.source == written else glossary.find(sentence.source)
         if sentence.terms and self._profile.takes_hints:
             sentence.prompt = hinted(sentence.source, [term[:3] for term in sentence.terms])
         return sentence

@@ -1,7 +1,8 @@
 """A model that turns one sequence into another: a translation, a pronunciation, an inflection."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import cycle
+from functools import cached_property
+from itertools import compress, cycle
 from typing import Any, BinaryIO, NamedTuple, cast, overload
 
 import numpy as np
@@ -33,7 +34,7 @@ from glotta.models.translator.lines import read_lines_array
 from glotta.models.translator.profile import read_profile
 from glotta.search.protocol import Decoding, Floats, Hypothesis, Pass, pad
 from glotta.text.marking import unmarked
-from glotta.text.tokenizers import END, UNKNOWN, Tokenizer, visible
+from glotta.text.tokenizers import END, UNKNOWN, Tokenizer, straight_quotes, visible
 
 _LARGE_MODEL_BEAM = 3  # a model of a large corpus gains little from a wider one
 
@@ -185,7 +186,8 @@ class Translator(Seq2Seq):
         self, sources: str | Iterable[str], targets: str | Iterable[str]
     ) -> float | list[float]:
         """The natural-log probability of each target given its source. One source may have many."""
-        all_sources, all_targets = _visible_all(sources), normalise_all(targets)
+        all_sources = _visible_all(sources)
+        all_targets = [text.translate(self._unwritten_quotes) for text in normalise_all(targets)]
         if isinstance(sources, str):
             all_sources *= len(all_targets)
         if len(all_sources) != len(all_targets):
@@ -195,6 +197,12 @@ class Translator(Seq2Seq):
         encoded = within_limit(self.codec.encode_sources, [each[0] for each in masked])
         log_probs = self._log_probs(encoded, [each[1] for each in masked])
         return log_probs[0] if isinstance(targets, str) else log_probs
+
+    @cached_property
+    def _unwritten_quotes(self) -> dict[int, str]:
+        """From curly quotes that it never puts out to the straight ones that it does."""
+        output = b"\n".join(compress(self.codec.target.pieces, self.allowed))
+        return {ord(c): straight_quotes(c) for c in "’‘“”" if c.encode() not in output}
 
     def attention(self, source: str, target: str) -> Attention:
         """Where in the source the last layer looks, when it is made to write this target."""

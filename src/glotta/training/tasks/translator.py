@@ -35,6 +35,7 @@ T = TypeVar("T")
 _ANY_NUMBER = 1_000_000
 _LEAST_TO_IDENTIFY = 20  # pairs, to overrule the languages of a model that is trained further
 _LEAST_TO_ALIGN = 100_000  # pairs, for the words of a whole language
+_LEAST_HINTS = 20_000  # pairs with hints that a run must read
 _LEAST_REPLAYED = 1000  # pairs
 _LOOKED_AT = 10_000  # pairs
 
@@ -167,9 +168,10 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
         replay = [*made_up_sources(sources), *(adapted.replay_sources if adapted else ())]
         arrays |= lines_array("replay", _spread(replay, 2 * MOST_SOURCES))
         profile = DocumentProfile.learn(sources, targets, (self._languages or ["en"])[0])
-        profile = replace(profile, takes_hints=self._teaches_hints(codec))
         if base:
             profile = profile.added_to(read_profile(base.file, codec))
+        if self.options.fresh_weights:
+            profile = replace(profile, takes_hints=False)
         earlier = adapted.shortlist if adapted else None
         if (
             codec.shared
@@ -178,6 +180,16 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
         ):
             arrays |= learn_shortlist(train, earlier).arrays()
         return settings | profile.settings(), arrays | profile.arrays()
+
+    def finished(
+        self, model: Translator, train: Corpus, valid: Corpus | None, recipe: Recipe
+    ) -> Translator:
+        """A network that has read too few hints would translate them as text."""
+        file, read = model.file, model.file.record["epochs"] * len(self.statistics.sample)
+        if not self._teaches_hints(model.codec) or read < _LEAST_HINTS:
+            return model
+        profile = replace(read_profile(file, model.codec), takes_hints=True)
+        return Translator(replace(file, settings=file.settings | profile.settings()), model.threads)
 
 
 def _spread(items: list[T], most: int) -> list[T]:
