@@ -175,6 +175,16 @@ def test_suggestions_are_taken_as_on_a_phone(page):
     assert field.evaluate("field => field.scrollHeight - field.scrollTop - field.clientHeight") < 20
 
 
+def test_a_typo_is_shown_and_corrected(page):
+    field = page.locator("#typed")
+    field.fill("Le chien noir entned")
+    expect(page.locator("#suggestions button").first).to_have_text("entned entend")
+    expect(page.locator("#suggestions del").first).to_have_text("entned")
+    page.keyboard.press("Tab")
+    page.keyboard.type(" un")
+    expect(field).to_have_value("Le chien noir entend un")
+
+
 def test_tab_and_escape_count_while_the_server_is_slow(page):
     field, press = page.locator("#typed"), page.keyboard.press
     release = hold(page, "suggest")

@@ -205,7 +205,7 @@ def test_our_own_endpoints_agree_with_python(server, translator, lm):
 
     assert post("/classify", text=[FRENCH], model="languages")[0][0]["label"] == "fr"
     assert post("/suggest", text="Le ch") == [
-        each._asdict() | {"replaces": "ch"} for each in lm.suggest("Le ch")
+        each._asdict() | {"replaces": "ch", "corrected": False} for each in lm.suggest("Le ch")
     ]
     assert post("/score", text=CHIEN)["perplexity"] == pytest.approx(lm.perplexity(CHIEN))
     assert post("/score", text=CHIEN, source=DOG)["log_prob"] == translator.score(DOG, CHIEN)

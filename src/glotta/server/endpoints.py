@@ -10,12 +10,7 @@ from glotta.models.chatbot.model import Chatbot
 from glotta.models.classifier.identifier import Identifier
 from glotta.models.classifier.model import Classifier
 from glotta.models.language_model.generation import MAX_TOKENS, TEMPERATURE, TOP_P
-from glotta.models.language_model.model import (
-    TOP,
-    LanguageModel,
-    count_predictions,
-    perplexity_of,
-)
+from glotta.models.language_model.model import TOP, LanguageModel, count_predictions, perplexity_of
 from glotta.models.translator.attention import Attention
 from glotta.models.translator.model import Translator
 from glotta.server import limits
@@ -90,6 +85,7 @@ class SuggestionBody(BaseModel):
     word: str
     probability: float
     replaces: str = Field(description="The end of the text, whose place the word takes.")
+    corrected: bool = Field(description="Whether it mends a slip.")
 
 
 class Scored(BaseModel):
@@ -173,12 +169,15 @@ class Endpoints:
     async def suggest(
         self, request: Request, query: Suggest
     ) -> list[SuggestionBody] | list[list[SuggestionBody]]:
-        """The next word after a final space, or else the rest of the last word."""
+        """The next word after a final space, or else the last word, finished or corrected."""
         model = self._model(request, query, LanguageModel)
         texts = listed(query.text, limits.PROMPT_CHARACTERS)
         found = await self._batcher.run(model.suggest, texts, query.top)
         answers = [
-            [SuggestionBody(**each._asdict(), replaces=each.replaces) for each in own]
+            [
+                SuggestionBody(**each._asdict(), replaces=each.replaces, corrected=each.corrected)
+                for each in own
+            ]
             for own in found
         ]
         return answers[0] if isinstance(query.text, str) else answers

@@ -2,6 +2,8 @@
 
 import {element} from "./elements.js";
 
+const MOST = 30;  // that the server sends
+
 function heading(label, scope) {
   const text = label.trim() || (label ? "·" : "(end)");
   return element("th", {scope, title: text}, element("span", {dir: "auto"}, text));
@@ -32,7 +34,7 @@ function folded(map, index) {
 
 export function attentionMaps(maps) {
   if (!maps.length) return [];
-  const count = maps.length > 1 ? `, in ${maps.length} maps` : "";
+  const count = maps.length < MOST ? "" : `. Only the first ${MOST} are shown.`;
   const note = `Where the model looked (across) as it wrote (down)${count}`;
   const tables = maps.length > 1 ? maps.map(folded) : [grid(maps[0])];
   return [element("p", {className: "note"}, note), ...tables];

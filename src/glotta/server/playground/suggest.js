@@ -6,6 +6,7 @@ import {call, Requests} from "./requests.js";
 const CONTEXT = 5000;  // characters
 const REST_OF_WORD = /^[\p{L}\p{M}\p{N}]*(?:['’-][\p{L}\p{M}\p{N}]+)*/u;
 const CLOSING = /^[.,!?;:)\]…”»،؟]$/;
+const UNSPACED = /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Laoo}\p{sc=Khmr}\p{sc=Mymr}]/u;
 const field = $("#typed"), bar = $("#suggestions");
 const requests = new Requests($("#suggest"), () => bar.replaceChildren());
 let model;
@@ -65,10 +66,11 @@ function write(text, start, end) {
 
 function take({word, replaces}, {text, rest}) {
   const typedSince = Math.max(field.selectionEnd - text.length, 0);
-  let end = text.length + (replaces && !typedSince ? rest.length : 0);
-  const before = replaces || /(^|\s)$/.test(text) ? "" : " ";
-  const after = CLOSING.test(field.value[end]) ? "" : " ";
-  const skipped = Number(field.value[end] === " ");
+  const space = UNSPACED.test(word) ? "" : " ";
+  let end = text.length + (replaces && space && !typedSince ? rest.length : 0);
+  const before = replaces || /(^|\s)$/.test(text) ? "" : space;
+  const after = CLOSING.test(field.value[end]) ? "" : space;
+  const skipped = Number(after === field.value[end]);
   write(before + word + after, text.length - replaces.length, end + skipped);
   spaced = after && !typedSince ? beforeCaret() : null;
   end = field.selectionEnd + Math.max(typedSince - skipped, 0);
