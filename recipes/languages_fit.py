@@ -9,7 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
 
 from glotta.kernels import Array, kernel
-from glotta.models.classifier.answers import read_words, room_for
+from glotta.models.classifier.answers import LAG, read_ahead, room_for
 from glotta.models.classifier.fit import MEASURES, NORMS, OUTCOMES, clearly_fits, measure_fit
 from glotta.models.classifier.identifier import Identifier
 from glotta.models.classifier.votes import NO_COLUMN, vote
@@ -62,7 +62,8 @@ def measured(model: Identifier, texts: Iterable[str]) -> tuple[Array, Array, Arr
 
 @kernel
 def _measure_all(tables, judge, room, codes, lengths):
-    read_words(tables, room, codes, lengths, room.ends[:0])
+    for text in range(-LAG, len(lengths)):
+        read_ahead(tables, room, codes, lengths, room.ends[:0], text)
     tally, firsts = room.tally, room.firsts
     measures = np.zeros((len(lengths), MEASURES), np.float32)
     columns, asked = np.empty(len(measures), np.int64), np.zeros(len(measures), np.bool_)

@@ -70,11 +70,6 @@ def each(count: int) -> range:
     return range(count)
 
 
-def some(flags: Any) -> bool:
-    """Whether any is set of the flags that a loop over `each` has joined with `|=`."""
-    return bool(flags.any())
-
-
 def kernel(function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     return cast(F, Kernel(function, "kernel"))

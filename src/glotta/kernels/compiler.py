@@ -11,7 +11,7 @@ from typing import Any
 from numba.core import codegen, compiler, compiler_lock, registry, types
 from numba.extending import intrinsic
 
-from glotta.kernels import Cast, Intrinsic, Kernel, each, rebound, setting_up, some
+from glotta.kernels import Cast, Intrinsic, Kernel, each, rebound, setting_up
 from glotta.kernels.builtins import BUILTINS
 from glotta.kernels.cache import KernelCache
 from glotta.kernels.pinned_type import PinnedType as PinnedType  # teaches it to Numba
@@ -57,7 +57,7 @@ def _meaning(value: Any) -> Any:
         return _lowered(value)
     if isinstance(value, Cast):
         return getattr(types, value.name)
-    return range if value is each else types.boolean if value is some else value
+    return range if value is each else value
 
 
 @cache

@@ -5,7 +5,7 @@ integers is a Python int. Floats stay NumPy's, and may differ from compiled ones
 """
 
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache, lru_cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -53,7 +53,7 @@ def _meaning(value: Any) -> Any:
     if isinstance(value, Cast):
         return _cast(np.dtype(value.name))
     if value is each:
-        return lambda count: [np.arange(count)]
+        return lru_cache(64)(lambda count: [np.arange(count)])
     return _numpy() if value is np else _inward(value)
 
 
@@ -81,8 +81,10 @@ def _cast(kind: np.dtype[Any]) -> Callable[[Any], Any]:
 
 
 def _extreme(of_numbers: Any, of_arrays: Any) -> Callable[..., Any]:
-    def extreme(*values: Any) -> Any:
-        return reduce(of_arrays, values) if np.ndarray in map(type, values) else of_numbers(values)
+    def extreme(first: Any, second: Any, *rest: Any) -> Any:
+        are_arrays = type(first) is np.ndarray or type(second) is np.ndarray
+        found = (of_arrays if are_arrays else of_numbers)(first, second)
+        return extreme(found, *rest) if rest else found
 
     return extreme
 

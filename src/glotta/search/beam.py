@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from glotta.kernels import each, inner, lazy_kernel, some
+from glotta.kernels import inner, int64, lazy_kernel
+from glotta.kernels.operations import RUN, skip_below
 from glotta.search.protocol import Decoding, Floats, Ints
 from glotta.text.tokenizers import END
 
 Doubles = NDArray[np.float64]
-_BLOCK = 64
 
 
 class Found(NamedTuple):
@@ -40,7 +40,7 @@ def beam_search(
     texts = rows = np.arange(count)
     tokens, totals = np.full((count, 1), END), np.zeros((count, 1))
     for length in range(longest + 1):
-        log_probs = decoding.advance(tokens, rows)
+        log_probs = np.ascontiguousarray(decoding.advance(tokens, rows), np.float32)
         kept, parents, tokens, totals, rows = _extend(
             log_probs, totals, texts, length, limits, allowed, widths, history, finished
         )
@@ -63,7 +63,7 @@ def beam_search(
     ]
 
 
-@lazy_kernel(lambda log_probs, *_: 1e-7 * log_probs.size)
+@lazy_kernel(lambda log_probs, *_: 2e-4 * len(log_probs) + 1e-8 * log_probs.size)
 def _extend(
     log_probs: Floats,
     totals: Doubles,
@@ -127,17 +127,15 @@ def _offer_row(
     total: float,
     slot: int,
 ) -> None:
-    """Put into `best` the tokens that beat its last entry. Few do, so blocks are tested whole."""
-    for start in range(first, stop, _BLOCK):
-        block = log_probs[start : min(start + _BLOCK, stop)]
+    """Put into `best` the tokens that beat its last entry. Few do, so runs are tested whole."""
+    start = int64(first)
+    while start < stop:
         bar = np.float32(best[-1, 0] - total)
-        hits = np.int32(0)
-        for offset in each(len(block)):
-            hits |= block[offset] >= bar
-        if some(hits):
-            for offset in range(len(block)):
-                if block[offset] >= bar and allowed[start + offset]:
-                    _insert(best, total + block[offset], 0.0, start + offset, slot)
+        start = skip_below(log_probs, start, stop, bar)
+        for token in range(start, min(start + RUN, stop)):
+            if log_probs[token] >= bar and allowed[token]:
+                _insert(best, total + log_probs[token], 0.0, token, slot)
+        start += RUN
 
 
 @inner

@@ -24,6 +24,7 @@ from glotta.text.folding import (
     SCRIPT_SHIFT,
     SPACE,
     STRESS,
+    WIDTH_MASK,
     WIDTH_SHIFT,
     WORD_WIDTH,
     Folding,
@@ -122,42 +123,28 @@ def split_texts(table: Array, codes: Array, lengths: Array, ends: Array) -> tupl
     units, bounds, keys, spare = room[0], room[1], room[2], room[3]
     words = Words(units, bounds, keys)
     firsts = np.empty(len(lengths) + 1, np.int64)
-    count = split_into(table, codes, lengths, ends, words, firsts, spare)
-    if count == UNFOLDED:
-        return words, firsts
+    firsts[0] = bounds[0] = 0
+    start, count = int64(0), int64(0)
+    for text in range(len(lengths)):
+        count = add_words(table, codes[start : start + lengths[text]], words, count, ends, spare)
+        start += lengths[text]
+        firsts[text + 1] = firsts[-1] = count
+        if count == UNFOLDED:
+            return words, firsts
     return Words(units[: bounds[count]], bounds[: count + 1], keys[:count]), firsts
 
 
 @inner
-def split_into(
-    table: Array,
-    codes: Array,
-    lengths: Array,
-    ends: Array,
-    words: Words,
-    firsts: Array,
-    spare: Array,
+def add_words(
+    table: Array, codes: Array, words: Words, first: int, ends: Array, spare: Array
 ) -> int:
-    """As `split_texts`, in room that the caller has. Gives the count."""
-    firsts[0] = words.bounds[0] = 0
-    start, count = int64(0), int64(0)
-    for text in range(len(lengths)):
-        count = _split(table, codes[start : start + lengths[text]], words, count, ends, spare)
-        start += lengths[text]
-        firsts[text + 1] = firsts[len(lengths)] = count
-        if count == UNFOLDED:
-            break
-    return int(count)
-
-
-@inner
-def _split(table: Array, codes: Array, words: Words, first: int, ends: Array, spare: Array) -> int:
+    """Append one text's words to the `first` that are there. Gives the new count, or UNFOLDED."""
     count, suspect = _scan(table, codes, words, first, ends)
     if suspect:
         copy = spare[: len(codes)]
         for at in range(len(codes)):
             copy[at] = narrow(codes[at])
-        if blank_markup(copy) | (suspect & _HASHTAG != 0 and blank_hashtags(table, copy)):
+        if blank_markup(table, copy) | (suspect & _HASHTAG != 0 and blank_hashtags(table, copy)):
             count, _ = _scan(table, copy, words, first, ends)
     for start in range(first, count if table[ord(" ")] & LENIENT else first, _GROUP):
         if _has_triple(words, start, min(start + _GROUP, count)):
@@ -213,7 +200,7 @@ def _unstretch(words: Words, first: int, count: int, ends: Array) -> int:
 
 @inner
 def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> tuple[int, int]:
-    """Append one text's words. Give the new count or UNFOLDED, and 1 if there may be markup.
+    """As `add_words`, with no regard to markup; and 1 if there may be some.
 
     The inner loop is a short cut for plain letters and spaces. It writes the word in hand at every
     character and counts it when it ends, which spares the processor a branch that it could not
@@ -227,21 +214,22 @@ def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> 
         stop = uint64(0) if part else length
         while at < stop:
             entry = table[codes[at]]
-            wider = width + (entry >> WIDTH_SHIFT)
-            if not entry & PLAIN or wider > WORD_WIDTH:
+            wider = width + ((entry ^ PLAIN) >> WIDTH_SHIFT)  # too wide unless it is PLAIN
+            if wider > WORD_WIDTH:
                 break
             keys[count], bounds[count + one], units[filled] = state >> uint64(32), filled, entry
             if len(ends):
                 ends[count] = at
             in_word = int64(entry << 31) >> 63  # all ones for a LETTER, else 0
             filled += uint64(-in_word)
-            count += uint64(width & ~in_word != 0)
+            count += uint64(-width & ~in_word) >> uint64(63)
             state = (state + uint64(uint32(entry))) * _MULTIPLIER & uint64(in_word)
             width = wider & in_word
             at += one
         entry = table[uint64(codes[at] + part)] if at < length else SPACE
         if entry == 0:
             return UNFOLDED, 0
+        own_width = entry >> WIDTH_SHIFT & WIDTH_MASK
         if entry & MARKUP:
             following = codes[at + one] if at + one < length else ord(" ")
             suspect |= _HASHTAG if codes[at] == ord("#") else may_follow_markup(following)
@@ -252,7 +240,7 @@ def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> 
             ):
                 units[filled - one] += uint32(entry)
                 state += uint64(uint32(entry)) * _MULTIPLIER
-        elif width and (entry & SPACE or width + (entry >> WIDTH_SHIFT) > WORD_WIDTH):
+        elif width and (entry & SPACE or width + own_width > WORD_WIDTH):
             keys[count], bounds[count + one] = state >> uint64(32), filled
             if len(ends):
                 ends[count] = at
@@ -262,7 +250,7 @@ def _scan(table: Array, codes: Array, words: Words, first: int, ends: Array) -> 
             units[filled] = entry
             filled += one
             state = (state + uint64(uint32(entry))) * _MULTIPLIER
-            width += entry >> WIDTH_SHIFT
+            width += own_width
         part = part + CODE_POINTS if entry & MORE else 0
         at += uint64(part == 0)
     return int64(count), suspect

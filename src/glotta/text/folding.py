@@ -4,8 +4,8 @@ A letter folds to a 32-bit *unit*, and an accent adds its own number to the unit
 precomposed letter and its decomposed form give the same unit, and no text needs normalising.
 
 An entry of the table holds, from the low bits up: the unit (32 bits, of which the top 10 name the
-script), flags (24) and the width (8). A word ends when its widths pass WORD_WIDTH, which cuts the
-scripts that have no spaces into short pieces.
+script), flags (24), the width (6) and PLAIN. A word ends when its widths pass WORD_WIDTH, which
+cuts the scripts that have no spaces into short pieces.
 """
 
 import re
@@ -27,11 +27,11 @@ ACCENT = 1 << 33  # joins the unit before it; a character to ignore is an accent
 SPACE = 1 << 34  # ends a word
 MORE = 1 << 35  # another part follows
 MARKUP = 1 << 36  # may belong to a tag or an address
-PLAIN = 1 << 37  # a letter or a space, and nothing else: the scanner's fast case
 STRESS = 1 << 38  # an accent that counts for nothing on a Cyrillic vowel
 LENIENT = 1 << 39  # on the entry for a space, in the table of a lenient folding
 SCRIPT_SHIFT = 22
-WIDTH_SHIFT = 56
+WIDTH_SHIFT, WIDTH_MASK = 56, 63
+PLAIN = 1 << 62  # a letter or a space, and nothing else: the scanner's fast case
 
 ONE_LETTER_WORDS = ("CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "YI")  # scripts
 DOT_ABOVE = "\u0307"  # counts for nothing on an i, where lower-casing İ leaves it behind

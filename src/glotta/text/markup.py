@@ -1,7 +1,7 @@
 """Blanking the parts of a text that belong to no language: tags, entities and addresses."""
 
-from glotta.kernels import Array, inner, int64
-from glotta.text.folding import ACCENT, LETTER
+from glotta.kernels import Array, inner, int64, uint64
+from glotta.text.folding import ACCENT, LETTER, MARKUP
 from glotta.text.markup_names import BRACKET_TAGS, HOST_ENDINGS, SCRIPT_TAGS
 
 _LONGEST_PLAIN_TAG = 2000
@@ -37,10 +37,11 @@ def may_follow_markup(code: int) -> bool:
 
 
 @inner
-def blank_markup(codes: Array) -> bool:
+def blank_markup(table: Array, codes: Array) -> bool:
     """Overwrite markup, URLs, e-mail addresses, @handles and hashes. False if there are none."""
     found = False
-    at = int64(0)  # a bare 0 has a type of its own, for which all below would be compiled again
+    # A bare 0 has a type of its own, for which a function would be compiled again.
+    at = _next_suspect(table, codes, int64(0))
     searched = unclosed = 0  # searches that failed are not made again, so that time stays linear
     while at < len(codes):
         code, end, blank = codes[at], at, _SPACE
@@ -69,7 +70,19 @@ def blank_markup(codes: Array) -> bool:
             codes[position] = blank
             found = True
         at = end if end > at or _in_address(code) else at + 1
+        at = _next_suspect(table, codes, at)
     return found
+
+
+@inner
+def _next_suspect(table: Array, codes: Array, start: int) -> int:
+    """The next place where markup may begin: a sign of it, or the run of letters that holds one."""
+    at = start
+    while at < len(codes) and not table[codes[uint64(at)]] & MARKUP:
+        at += 1
+    while start < at < len(codes) and _in_address(codes[at]) and _in_address(codes[at - 1]):
+        at -= 1
+    return at
 
 
 @inner

@@ -6,7 +6,7 @@ import numpy as np
 
 from glotta.kernels import Array, float32, inner, int64, lean_kernel
 from glotta.kernels.pinned import pin, untouched
-from glotta.models.classifier.rows import SPARE_PER_ROW, fetch_rows, find_rows
+from glotta.models.classifier.rows import SPARE_PER_ROW, fetch_rows, fetch_slots, find_rows
 from glotta.models.classifier.softmax import softmax, write_best, write_no_answer
 from glotta.models.classifier.switches import find_switches, price_gaps
 from glotta.models.classifier.verdict import (
@@ -21,6 +21,7 @@ from glotta.models.classifier.verdict import (
     way_written,
 )
 from glotta.models.classifier.votes import (
+    BLOCK,
     KEPT_SPELLINGS,
     MOST_RIVALS,
     NO_COLUMN,
@@ -28,8 +29,10 @@ from glotta.models.classifier.votes import (
     VoteTally,
     vote,
 )
-from glotta.text.features import MAX_GRAMS, UNFOLDED, Words, split_into
+from glotta.text.features import MAX_GRAMS, UNFOLDED, Words, add_words
 from glotta.text.folding import MAX_PARTS
+
+LAG = 2
 
 
 class Room(NamedTuple):
@@ -37,7 +40,8 @@ class Room(NamedTuple):
 
     tally: VoteTally
     words: Words
-    firsts: Array  # for each text
+    firsts: Array  # each text's first word,
+    offsets: Array  # and first character
     spare: Array  # for each character
     # For each word.
     found: Array
@@ -62,26 +66,46 @@ def room_for(size: int, width: int) -> Room:
         rivals=np.zeros(MOST_RIVALS + 1, np.int32),
     )  # fmt: skip
     most = size * MAX_PARTS + 2
-    kinds = 2 * [np.int64] + 3 * [np.int32]
     return pin(
         Room(
             pin(tally),
             pin(Words(*(untouched(most, np.uint32) for _ in Words._fields))),
             untouched(size + 1, np.int64),
+            untouched(size + 1, np.int64),
             untouched(size, np.uint32),
-            *(untouched(most, kind) for kind in kinds),
+            untouched(most, np.int64),
+            *(untouched(most, np.int32) for _ in range(4)),
         )
     )
 
 
 @inner
-def read_words(tables: VoteTables, room: Room, codes: Array, lengths: Array, ends: Array) -> int:
-    """Split the texts and find their words' rows. Gives the number of words, or UNFOLDED."""
-    count = split_into(tables.folding, codes, lengths, ends, room.words, room.firsts, room.spare)
-    find_rows(tables.lexicon, room.words.keys[: max(count, 0)], room.found)
-    for row in range(KEPT_SPELLINGS):
-        room.tally.memo[row] = -1
-    return count
+def read_ahead(
+    tables: VoteTables, room: Room, codes: Array, lengths: Array, ends: Array, text: int
+) -> int:
+    """Get two texts ahead of this one, so that memory answers while there is other work to do.
+
+    It splits the second, and finds the rows of the first. Call it for each text from -LAG on. It
+    gives UNFOLDED, or else 0.
+    """
+    firsts, offsets, keys = room.firsts, room.offsets, room.words.keys
+    if text == -LAG:
+        for row in range(KEPT_SPELLINGS):
+            room.tally.memo[row] = -1
+    if 0 <= text + 1 < len(lengths):
+        first, end = firsts[text + 1], firsts[text + 2]
+        find_rows(tables.lexicon, keys[first:end], room.found[first:end])
+        fetch_rows(tables.lexicon, room.found[first : min(first + BLOCK, end)])
+    second = text + LAG
+    if second < len(lengths):
+        offsets[second + 1] = offsets[second] + lengths[second]
+        own, first = codes[offsets[second] : offsets[second + 1]], firsts[second]
+        end = add_words(tables.folding, own, room.words, first, ends, room.spare)
+        if end == UNFOLDED:
+            return UNFOLDED
+        firsts[second + 1] = end
+        fetch_slots(tables.lexicon, keys[first:end])
+    return 0
 
 
 @lean_kernel
@@ -95,13 +119,14 @@ def predict(
     probabilities: Array,
 ) -> int:
     """Write each text's best columns and their probabilities, as `write_best` does."""
-    if read_words(tables, room, codes, lengths, room.ends[:0]) == UNFOLDED:
-        return UNFOLDED
     tally, words = room.tally, room.words
     found, firsts, starts = room.found, room.firsts, room.starts
-    for text in range(len(lengths)):
+    for text in range(-LAG, len(lengths)):
+        if read_ahead(tables, room, codes, lengths, room.ends[:0], text) == UNFOLDED:
+            return UNFOLDED
+        if text < 0:
+            continue
         first, end, shares = firsts[text], firsts[text + 1], probabilities[text]
-        fetch_rows(tables.lexicon, found[end : firsts[min(text + 2, len(lengths))]])
         winner = vote(tables, tally, words, found, first, end, judge.bias)
         verdict = Verdict(winner.column, 1.0, winner.certain)
         if not is_settled(tally, judge, words, found, first, end, winner):
@@ -139,20 +164,20 @@ def find_spans(
 ) -> int:
     """Write the spans of all the texts, as rows of start, end and column; their probabilities; and
     the number of each text's first span, followed by their count."""
-    if read_words(tables, room, codes, lengths, room.ends) == UNFOLDED:
-        return UNFOLDED
-    offset, firsts = 0, room.firsts
-    for text in range(len(lengths)):
+    firsts = room.firsts
+    for text in range(-LAG, len(lengths)):
+        if read_ahead(tables, room, codes, lengths, room.ends, text) == UNFOLDED:
+            return UNFOLDED
+        if text < 0:
+            continue
         done, first, end = bounds[text], firsts[text], firsts[text + 1]
-        fetch_rows(tables.lexicon, room.found[end : firsts[min(text + 2, len(lengths))]])
-        own = codes[offset : offset + lengths[text]]
+        own = codes[room.offsets[text] : room.offsets[text + 1]]
         room.cuts[first] = room.costs[first] = 0
         by_word = room.ends[first:end], room.costs[first:end], room.cuts[first:end]
         price_gaps(tables.folding, own, *by_word)
         bounds[text + 1] = done + _write_spans(
             tables, judge, room, first, end, len(own), spans[done:], probabilities[done:]
         )
-        offset += lengths[text]
     return 0
 
 

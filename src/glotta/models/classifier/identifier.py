@@ -61,23 +61,27 @@ def _result(kind: type, script: str, fields: tuple[Any, ...]) -> Any:
 class Identifications(Predictions):
     """One Identification for each text, held as `labels`, `probabilities` and `scripts`."""
 
-    def __init__(self, labels: list[str], probabilities: Array, scripts: Array) -> None:
+    def __init__(
+        self, labels: list[str], probabilities: Array, columns: Array, scripts: Array
+    ) -> None:
         super().__init__(labels, probabilities)
-        self._scripts = scripts
+        self._columns, self._scripts = columns, scripts
 
     @property
     def scripts(self) -> list[str]:
-        return list(self._scripts)
+        return list(self._scripts[self._columns])
 
     @overload
     def __getitem__(self, index: int) -> Identification: ...
     @overload
     def __getitem__(self, index: slice) -> "Identifications": ...
     def __getitem__(self, index: int | slice) -> Any:
-        chances, scripts = self.probabilities[index], self._scripts[index]
+        chances, columns = self.probabilities[index], self._columns[index]
         if isinstance(index, slice):
-            return Identifications(self.labels[index], chances, scripts)
-        return _result(Identification, str(scripts), (self.labels[index], float(chances)))
+            return Identifications(self.labels[index], chances, columns, self._scripts)
+        return _result(
+            Identification, str(self._scripts[columns]), (self.labels[index], float(chances))
+        )
 
     def __iter__(self) -> Iterator[Identification]:
         kinds = map(_in_script, repeat(Identification), self.scripts)
@@ -96,10 +100,9 @@ class Identifier(Classifier):
         if len(scripts) != len(owners):
             raise ModelError("its scripts do not match its columns")
         # By column, with "und" last.
-        self._answers = self._answers[[*owners, -1]]
         self._scripts = np.array([*map(str, scripts), ""], object)
-        self._labels = self._answers.tolist()
-        self._kinds = [_in_script(Identification, script) for script in self._scripts]
+        kinds = [_in_script(Identification, script) for script in self._scripts]
+        self._name_answers(self._answers[[*owners, -1]].tolist(), kinds)
         self._span_kinds = np.array([_in_script(Span, script) for script in self._scripts], object)
 
     def label_for(self, language: str) -> str:
@@ -140,7 +143,7 @@ class Identifier(Classifier):
         return [spans[first:end] for first, end in pairwise(bounds.tolist())]
 
     def _predictions(self, found: Array, probabilities: Array) -> Identifications:
-        return Identifications(self._answers[found].tolist(), probabilities, self._scripts[found])
+        return Identifications(self._answers[found].tolist(), probabilities, found, self._scripts)
 
     def _narrow(self, *wanted: str) -> Array:
         return super()._narrow(*(self.label_for(str(language)) for language in wanted))

@@ -74,9 +74,8 @@ class Classifier(Model):
         self._bias = np.array(file.array("bias", np.float32, len(self.labels)))
         if not (np.abs(self._bias) < 1e6).all():
             raise ModelError("its biases are not finite")
-        self._answers = np.array([*self.labels, self._scorer.no_answer], object)  # NO_LABEL is -1
-        self._labels = self._answers.tolist()
-        self._kinds: list[type[Prediction]] = [Prediction] * len(self._labels)
+        answers = [*self.labels, self._scorer.no_answer]  # NO_LABEL is -1
+        self._name_answers(answers, [Prediction] * len(answers))
         self._narrowed = lru_cache(maxsize=64)(self._narrow)
 
     @overload
@@ -111,6 +110,8 @@ class Classifier(Model):
         bias = self._bias if labels is None else self._bias_for(labels)
         if top is None and isinstance(text, str) and len(text) <= MAX_CHARACTERS and not threshold:
             label, probability = self._scorer.predict_one(text, bias)
+            if probability == 1:
+                return self._certain[label]
             return _new(self._kinds[label], (self._labels[label], probability))
         if top is None:
             found, probabilities = self._predict(as_texts(text), bias, 1, threshold)
@@ -190,6 +191,11 @@ class Classifier(Model):
             ranked = sorted(totals.items(), key=lambda item: -item[1])[: max(words, 0)]
             explained.append([Evidence(*item) for item in ranked if item[1] > 0])
         return explained[0] if isinstance(text, str) else explained
+
+    def _name_answers(self, labels: list[str], kinds: list[type[Prediction]]) -> None:
+        """Set the label and the kind of result for each of the scorer's answers, and for none."""
+        self._labels, self._kinds, self._answers = labels, kinds, np.array(labels, object)
+        self._certain = [self._prediction(found, 1.0) for found in range(len(labels))]
 
     def _prediction(self, found: int, probability: float) -> Prediction:
         return tuple.__new__(self._kinds[found], (self._labels[found], probability))

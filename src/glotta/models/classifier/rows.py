@@ -1,8 +1,8 @@
 """A large, sparse table of weights, laid out for quick look-up.
 
-Each key has a 64-bit slot. From the low bits up it holds the low 24 bits of the key (the
-slot's place tells the rest), the row's largest weight (8), its number of entries (4) and its offset
-in `entries` (27). A row with many entries has the number 0, and its offset is a row of `dense`.
+Each key has a 64-bit slot. From the low bits up it holds the low 24 bits of the key (the slot's
+place tells the rest), the row's largest weight (8), its number of entries (4) and its offset in
+`entries` (27). A row with many entries has the number 0, and its offset is a row of `dense`.
 """
 
 from collections.abc import Callable
@@ -20,7 +20,7 @@ from glotta.kernels import (
     lean_kernel,
     uint64,
 )
-from glotta.kernels.operations import LANES, copy_less, prefetch
+from glotta.kernels.operations import LANES, WORDS, copy_less, first_alike, prefetch
 
 LINE = 64  # bytes in a cache line; dense rows are a whole number of them
 WHOLE = -1
@@ -30,7 +30,7 @@ SPARE_PER_ROW = LANES + 1
 _AHEAD = 32  # look-ups between asking for a slot and reading it
 _OFFSET = 256  # keeps a weight positive, even less a floor
 _KEY_MASK = 0xFFFFFF
-_BUCKET = 8  # slots in a cache line, which are searched at once
+_BUCKET = WORDS  # slots in a cache line, which are searched at once
 
 
 class Rows(NamedTuple):
@@ -97,16 +97,6 @@ def _bucket_of(slots: Array, key: Any) -> int:
     return home(slots, key) & -_BUCKET
 
 
-@inner
-def _match(slots: Array, bucket: int, key: Any) -> int:
-    """The key's slot in a bucket, or 0. It takes no branch."""
-    match = 0
-    for at in range(_BUCKET):
-        slot = slots[uint64(bucket + at)]
-        match = max(match, slot if (slot ^ key) & _KEY_MASK == 0 else 0)
-    return match
-
-
 def _nothing(_typing: Any, rows: Any, keys: Any) -> Any:
     from numba.core import types
 
@@ -121,19 +111,27 @@ def _unpack(rows: Any, keys: Array) -> None:
 
 
 @inner
+def fetch_slots(rows: Rows, keys: Array) -> None:
+    """Start to load the first slots that `find_rows` will read. It asks for the rest itself."""
+    for number in range(min(_AHEAD, len(keys))):
+        prefetch(rows.slots, home(rows.slots, keys[number]))
+
+
+@inner
 def find_rows(rows: Rows, keys: Array, found: Array) -> None:
     """Write each key's slot, or 0, to `found`."""
     slots = rows.slots
     _unpack(rows, keys)
-    for number in range(min(_AHEAD, len(keys))):
-        prefetch(slots, home(slots, keys[number]))
     for number in range(len(keys)):
-        prefetch(slots, home(slots, keys[uint64(min(number + _AHEAD, len(keys) - 1))]))
+        if number + _AHEAD < len(keys):
+            prefetch(slots, home(slots, keys[uint64(number + _AHEAD)]))
         key, bucket = keys[number], _bucket_of(slots, keys[number])
-        slot = _match(slots, bucket, key)
-        while (slot == 0) & (slots[uint64(bucket + _BUCKET - 1)] != 0):
+        while True:
+            at = first_alike(slots, bucket, key, _KEY_MASK)
+            slot = slots[uint64(bucket + (at & _BUCKET - 1))] & -int64(at < _BUCKET)
+            if (slot != 0) | (slots[uint64(bucket + _BUCKET - 1)] == 0):
+                break
             bucket = bucket + _BUCKET if bucket + _BUCKET < len(slots) else 0
-            slot = _match(slots, bucket, key)
         found[number] = slot
 
 
@@ -144,6 +142,7 @@ def fetch_rows(rows: Rows, found: Array) -> None:
     for number in range(len(found)):
         place, sparse = found[number] >> 36, size_of(found[number])
         prefetch(rows.entries, place if sparse else 0)
+        prefetch(rows.entries, place + LANES - 1 if sparse else 0)
         for line in range(4):
             prefetch(rows.dense, (0 if sparse else (place - 1) * width) + line * LINE)
 

@@ -1,8 +1,10 @@
 """From logits to probabilities and the best labels."""
 
+from typing import Any
+
 import numpy as np
 
-from glotta.kernels import Array, float32, inner, int32
+from glotta.kernels import Array, each, float32, inner, int32
 
 NO_LABEL = -1
 EXCLUDED = np.float32(-1e30)  # the logit of a label that may not be the answer
@@ -33,9 +35,17 @@ def position_of(values: Array, value: np.float32) -> int:
 
 @inner
 def softmax(logits: Array, probabilities: Array) -> None:
-    """The exponential is written out so that it vectorises.
+    share = float32(1) / _exponentiate(logits, probabilities)
+    for at in each(len(logits)):
+        probabilities[at] *= share
 
-    With `np.exp`, identifying sentences ran at 0.75 of the rate (Zen 3).
+
+@inner
+def _exponentiate(logits: Array, powers: Array) -> Any:
+    """Write each logit's power, where the largest is 1, and give their sum.
+
+    It is written out so that it vectorises. With `np.exp`, identifying sentences ran at 0.75 of the
+    rate (Zen 3).
     """
     top = largest(logits)
     total = float32(0)
@@ -48,10 +58,9 @@ def softmax(logits: Array, probabilities: Array) -> None:
         for coefficient in _TAYLOR:
             power = power * rest + coefficient
         power *= np.int32(twos + 127 << 23).view(np.float32)
-        probabilities[at] = power
+        powers[at] = power
         total += power
-    for at in range(len(logits)):
-        probabilities[at] = probabilities[at] / total
+    return total
 
 
 @inner
@@ -60,13 +69,13 @@ def write_best(logits: Array, scratch: Array, labels: Array, probabilities: Arra
 
     With no room for labels, `probabilities` takes those of all labels, in the model's order.
     """
-    softmax(logits, scratch)
+    share = float32(1) / _exponentiate(logits, scratch)
     if len(labels) == 0:
-        for label in range(len(probabilities)):
-            probabilities[label] = scratch[label]
+        for label in each(len(probabilities)):
+            probabilities[label] = scratch[label] * share
     for rank in range(len(labels)):
         label = position_of(logits, largest(logits))
-        labels[rank], probabilities[rank] = label, min(scratch[label], float32(1))
+        labels[rank], probabilities[rank] = label, min(scratch[label] * share, float32(1))
         logits[label] = EXCLUDED
 
 

@@ -24,8 +24,9 @@ from glotta.text.features import MAX_ORDER, UNFOLDED, encode_all, measure
 from glotta.text.folding import MAX_PARTS, folding
 
 _LONE_WORD = -8.0
-_ROOM, _SHORT = 1 << 18, 1 << 12  # characters
-_SECONDS_A_CHARACTER, _SECONDS_A_TEXT = 2e-6, 4e-5  # uncompiled, for each column
+_ROOM, _SHORT = 1 << 19, 1 << 12  # characters
+# Uncompiled, for 256 columns or fewer. Spans take about three times as long for a character.
+_SECONDS_A_CHARACTER, _SECONDS_A_TEXT = 1e-4, 0.015
 
 
 class _ShortCall:
@@ -154,8 +155,9 @@ class SpellingScorer(Scorer):
     def _run(
         self, kernel: Any, codes: Array, lengths: Array, judge: Judge, *answers: Array, **rules: Any
     ) -> None:
-        seconds = (len(codes) * _SECONDS_A_CHARACTER + len(lengths) * _SECONDS_A_TEXT) * self._width
-        if self._whole is None and stays_uncompiled(seconds):
+        seconds = len(codes) * _SECONDS_A_CHARACTER * (3 if kernel is find_spans else 1)
+        seconds += len(lengths) * _SECONDS_A_TEXT
+        if self._whole is None and stays_uncompiled(seconds * max(self._width / 256, 1)):
             most_keys = (len(codes) * MAX_PARTS + 1) * 2 * MAX_ORDER
             tables = self._tables(*(table.filling(most_keys) for table in self._packed))
             kernel = uncompiled(kernel)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glotta.kernels import Array, float32, inline, inner, int64
+from glotta.kernels import Array, float32, inline, inner, int64, uint32, uint64
 from glotta.models.classifier.fit import clearly_fits, judge_fit, measure_fit, stands_out
 from glotta.models.classifier.softmax import EXCLUDED, softmax
 from glotta.models.classifier.switches import find_switches, has_foreign_run
@@ -189,13 +189,17 @@ def _clearly_another(judge: Judge, allowed: int, best: int, lead: float, count: 
 def keep_best_ways(judge: Judge, tally: VoteTally, values: Array, inherited: float) -> None:
     """Of each label's columns, exclude all but the best, which takes `inherited` of each."""
     labels, holders = judge.labels, tally.holders
-    for column in range(judge.label_count, len(labels)):
-        holders[labels[column]] = labels[column]
-    for column in range(judge.label_count, len(labels)):
-        holder = holders[labels[column]]
-        best, other = (column, holder) if values[column] > values[holder] else (holder, column)
-        values[best] += values[other] * float32(inherited)
-        values[other], holders[labels[column]] = EXCLUDED, best
+    first, end = uint64(judge.label_count), uint64(len(labels))
+    for column in range(first, end):
+        holders[uint32(labels[column])] = labels[column]
+    for column in range(first, end):
+        label = uint32(labels[column])
+        best, other = uint64(uint32(holders[label])), uint64(column)
+        if values[other] > values[best]:
+            best, other, holders[label] = other, best, other
+        if inherited:
+            values[best] += values[other] * float32(inherited)
+        values[other] = EXCLUDED
 
 
 @inline

@@ -17,6 +17,7 @@ from glotta.models.classifier.rows import (
     Rows,
     add_rows,
     fetch_rows,
+    fetch_slots,
     find_rows,
     largest_of,
     weight_of,
@@ -44,7 +45,7 @@ _CAP, _SHORT_CAP = 5, 30
 _LEAD, _SHORT_LEAD, _LEAD_PER_UNLISTED = 1, 14, 1
 _CERTAIN_LEAD = 17  # logits; the runner-up's probability is then lost in rounding
 _LEAST_VOTE = 3 * WORD_STEPS  # in coverage, for a word that is rare or that no list has
-_BLOCK = 128  # words whose votes fit in 16 bits
+BLOCK = 128  # words whose votes fit in 16 bits
 
 
 class VoteTables(NamedTuple):
@@ -129,17 +130,19 @@ def vote(
     if not readable:
         return Winner(NO_COLUMN, 0.0, False)
     cap = int((_CAP + _SHORT_CAP / count) * WORD_STEPS)
-    if count > _BLOCK:
+    if count > BLOCK:
         tally.total[:] = 0
-    for start in range(first, end, _BLOCK):
+    for start in range(first, end, BLOCK):
         votes[:] = 0
-        block = found[start : min(start + _BLOCK, end)]
+        stop = min(start + BLOCK, end)
+        block = found[start:stop]
+        fetch_rows(tables.lexicon, found[stop : min(stop + BLOCK, end)])
         add_rows(tables.lexicon, block, cap, LEAST_FLOOR, tally.spare, votes)
         if count == 1:
             most = int16((tables.lone_word - LEAST_LISTED) * WORD_STEPS - LEAST_FLOOR)
             for column in each(len(votes)):
                 votes[column] = min(votes[column], most)
-        elif count > _BLOCK:
+        elif count > BLOCK:
             _spend(votes, 1, tally.total)
         _spend(votes, scale / WORD_STEPS, scores)
     rivals, certain = _find_rivals(tables.unlisted, tally, count, scale)
@@ -147,7 +150,7 @@ def vote(
     if rivals > 1:
         _settle(tables, tally, words, found, first, end, rivals, cap, scale)
         column = position_of(scores, largest(scores))
-    own = tally.total[column] if count > _BLOCK else float32(votes[column])
+    own = tally.total[column] if count > BLOCK else float32(votes[column])
     most, slots = 0, found[first:end]
     for at in range(count):
         most += max(min(largest_of(slots[at]) - LEAST_FLOOR, cap), _LEAST_VOTE)
@@ -230,9 +233,9 @@ def _settle(
 ) -> None:
     """Vote again on each word that a rival's list lacks, now that it is spelled."""
     revised, listed = tally.revised, tally.listed
-    for start in range(first, end, _BLOCK):
+    for start in range(first, end, BLOCK):
         revised[:] = 0
-        for word in range(start, min(start + _BLOCK, end)):
+        for word in range(start, min(start + BLOCK, end)):
             known = rivals <= MOST_RIVALS
             for rival in tally.rivals[:rivals]:
                 known = known and weight_of(tables.lexicon, found[word], rival) != 0
@@ -284,6 +287,7 @@ def _spell(
     grams: Rows, words: Words, word: int, keys: Array, slots: Array, spare: Array, spelled: Array
 ) -> None:
     count = gram_keys(words, word, keys)
+    fetch_slots(grams, keys[:count])
     find_rows(grams, keys[:count], slots)
     fetch_rows(grams, slots[:count])
     characters = int32(words.bounds[word + 1] - words.bounds[word]) + 1
