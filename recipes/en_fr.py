@@ -1,11 +1,10 @@
-"""Build an English-French translator that is meant to succeed the built-in `en-fr`.
+"""Build the built-in `en-fr`, in two stages that read the same files with other weights.
 
-    python recipes/en_fr.py general --data DIR -o general.glotta
-    python recipes/en_fr.py final --data DIR -o en-fr.glotta --from general.glotta
+    python recipes/en_fr.py general --data DIR -o general.glotta --time 1h
+    python recipes/en_fr.py everyday --data DIR -o en-fr.glotta --time 20m --from general.glotta
 
-The first stage reads about 200 million tokens, which takes a GPU or tens of core-hours. It has not
-been run to its end, and its shape and weights are untuned. The second favours interface strings and
-everyday text. Other arguments go to `glotta train`, such as `--resume` or another budget.
+The second favours everyday text and interface strings. Other arguments go to `glotta train`, such as
+`--resume`. Longer budgets give a better model, and either stage can go on `--from` the built-in one.
 
 DIR/enfr/ holds NAME.tsv.xz, English TAB French, and DIR/wmt14-enfr/ holds newstest2013.{en,fr}.xz.
 Its `teacher` file holds machine translations; `recipes/teacher.py` makes one for `--teacher`. No
@@ -31,10 +30,10 @@ from glotta.data import read_lines
 VALID_PROGRAMS = ["interface/wikipedia-android", "interface/shop-solidus"]
 TEST_PROGRAM = "interface/thunderbird-android"
 NEWS = "teacher/wikinews teacher/onestopenglish teacher/gum*"
-SETTINGS = "--tokenizer marked --vocabulary 24000 --width 256 --encoder-depth 4 --depth 2"
-# How often an epoch reads the files that match. The first match counts. The teacher's pairs are a
+SHAPE = "--tokenizer marked --vocabulary 24000 --width 256 --encoder-depth 4 --depth 2"
+# How often a stage's epoch reads the files that match. The first match counts. The teacher's pairs are a
 # file for each source of their English.
-WEIGHTS = {
+GENERAL = {
     "europarl-*": 1,
     "canada-laws": 0.5,
     "interface/libreoffice": 0.6,
@@ -48,7 +47,19 @@ WEIGHTS = {
     "teacher/*dialogue*": 0.6,
     "teacher/*": 1,
 }
-OFFICIAL = "europarl-*", "canada-laws*"
+EVERYDAY = {
+    "europarl-* canada-laws prose/python-docs": 0.1,
+    "interface/libreoffice": 0.2,
+    "interface/home-assistant prose/*": 0.4,
+    "interface/* ntrex flores diabla": 1,
+    "tatoeba.train wiktionary": 0.7,
+    "teacher/image-descriptions": 1.5,
+    NEWS: 0.6,
+    "teacher/storybooks teacher/wordnet-examples teacher/common-voice teacher/recipes*": 0.35,
+    "teacher/*": 0.07,
+}
+STAGES = {"general": GENERAL, "everyday": EVERYDAY}
+OFFICIAL = "europarl-* canada-laws*"
 GENERAL_SHARE = 0.14  # of the official pairs, which are kept
 
 TU = re.compile(
@@ -159,7 +170,7 @@ def prepare(
     path: Path, work: Path, commanding: set[str], counts: Counter[str], general: Counter[str]
 ) -> Path:
     lines, generator = [*read_lines(path)], random.Random(1)
-    if any(fnmatch(path.name, pattern) for pattern in OFFICIAL):
+    if matches(path.name, OFFICIAL):
         lines = most_general(lines, general)
     pairs = pairs_of(lines)
     if path.name.startswith("wiktionary"):
@@ -168,7 +179,11 @@ def prepare(
     return write_pairs(work / path.name.removesuffix(".xz"), [pair for pair in pairs if all(pair)])
 
 
-def weighted_files(folder: Path, teacher: Path, work: Path) -> dict[Path, float]:
+def matches(name: str, patterns: str) -> bool:
+    return any(fnmatch(name, pattern) for pattern in patterns.split())
+
+
+def training_files(folder: Path, teacher: Path, work: Path) -> dict[str, Path]:
     paths = {
         path.relative_to(folder).as_posix().removesuffix(".tsv.xz"): path
         for path in sorted(folder.rglob("*.tsv.xz"))
@@ -178,17 +193,13 @@ def weighted_files(folder: Path, teacher: Path, work: Path) -> dict[Path, float]
         by_source[line.rpartition("\t")[2]].append(line)
     for source, lines in sorted(by_source.items()):
         paths[f"teacher/{source}"] = write(work / f"teacher-{source}.tsv", lines)
-    files: dict[Path, float] = {}
-    for patterns, weight in WEIGHTS.items():
-        for name, path in paths.items():
-            wanted = any(fnmatch(name, pattern) for pattern in patterns.split())
-            if wanted and name not in (*VALID_PROGRAMS, TEST_PROGRAM):
-                files.setdefault(path, weight)
-    return files
+    names = [name for name in paths if name not in (*VALID_PROGRAMS, TEST_PROGRAM)]
+    return {name: paths[name] for patterns in GENERAL for name in names if matches(name, patterns)}
 
 
 def main() -> None:
     options = parser(__doc__, "en-fr")
+    options.add_argument("stage", choices=STAGES)
     options.add_argument("--teacher", type=Path, help="if not DIR/enfr/teacher.tsv.xz")
     arguments, others = options.parse_known_args()
     folder, work = arguments.data / "enfr", arguments.work
@@ -197,8 +208,8 @@ def main() -> None:
     commanding = commanding_words(everyday)
     french = [french for _, french in everyday + read(folder / "europarl-2009.tsv.xz")]
     counts = Counter(re.findall(r"\w+", " ".join(french).lower()))
-    files = weighted_files(folder, arguments.teacher or folder / "teacher.tsv.xz", work)
-    varied = [path for path in files if path.name.startswith(("teacher-wiki", "teacher-onestop"))]
+    files = training_files(folder, arguments.teacher or folder / "teacher.tsv.xz", work)
+    varied = [path for name, path in files.items() if matches(name, "teacher/wiki* teacher/one*")]
     general = Counter(
         word
         for path in varied
@@ -209,7 +220,9 @@ def main() -> None:
         job = partial(
             prepare, work=work / "ready", commanding=commanding, counts=counts, general=general
         )
-        paths = list(pool.map(job, files))
+        paths = list(pool.map(job, files.values()))
+    stage = STAGES[arguments.stage]
+    weights = [next(stage[p] for p in stage if matches(name, p)) for name in files]
 
     sides = (read_lines(arguments.data / f"wmt14-enfr/newstest2013.{s}.xz") for s in ("en", "fr"))
     valid = [*map(one_style, *sides)]
@@ -218,9 +231,9 @@ def main() -> None:
     train(
         "translator",
         *paths,
-        *("--weights", ",".join(map(str, files.values())), "--languages", "en,fr"),
+        *("--weights", ",".join(map(str, weights)), "--languages", "en,fr"),
         *("--valid", write_pairs(work / "valid.tsv", valid[::4]), "-o", arguments.output),
-        *SETTINGS.split(),
+        *([] if "--from" in others else SHAPE.split()),
         *others,
     )
 
