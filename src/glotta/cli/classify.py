@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from glotta.models.classifier.model import Classifier
 
 _BATCH_LINES = 20_000
-_CACHED_LINES = 50_000
+CACHED_LINES = 50_000
 _DIGITS = 4
 
 Answer = dict[str, Any]
@@ -66,10 +66,13 @@ def label_input(
     tagging = bool(classifier.tagging) and top == 1
     objects = partial(_objects, classifier, labels=labels, top=top, threshold=threshold)
     show = to_json if as_json else _line
+
     # Few lines are distinct, and formatting each anew would take longer than classifying.
-    best_line = lru_cache(_CACHED_LINES)(
-        lambda label, share: show(_answer(classifier, label, share / 10**_DIGITS))
-    )
+    @lru_cache(CACHED_LINES)
+    def best_line(label: str, share: int) -> str:
+        if as_json:
+            return to_json(_answer(classifier, label, share / 10**_DIGITS))
+        return label and _field(label, share / 10**_DIGITS)
 
     def lines(texts: list[str]) -> Iterable[str]:
         if top > 1 or explain or tagging:
@@ -173,11 +176,15 @@ def _objects(
         yield result
 
 
+def _field(label: str, probability: float) -> str:
+    return f"{label}\t{probability:.{_DIGITS}f}"
+
+
 def _line(result: Answer) -> str:
     if not result["label"]:
         return ""
     answers = result.get("top") or result.get("tags") or [result]
-    fields = [f"{a['label']}\t{a['probability']:.{_DIGITS}f}" for a in answers]
+    fields = [_field(answer["label"], answer["probability"]) for answer in answers]
     if "words" in result:
         fields.append(" ".join(f"{w['word']}:{w['weight']:+.2f}" for w in result["words"]))
     return "\t".join(fields)

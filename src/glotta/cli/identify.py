@@ -1,13 +1,13 @@
 """`glotta identify`."""
 
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from glotta.cli import options
 from glotta.cli.answering import Input, answer_input
-from glotta.cli.classify import Explain, label_input
+from glotta.cli.classify import CACHED_LINES, Explain, label_input
 from glotta.cli.streams import to_json
 from glotta.errors import OptionError
 
@@ -65,9 +65,34 @@ def _in_detail(
         raise OptionError("Add --json to have --spans together with --top or --explain.")
     objects = partial(_objects, model, languages, spans, top, explain)
 
+    # Few lines are distinct, and making each anew would take four times as long as finding it.
+    @lru_cache(CACHED_LINES)
+    def sole_line(label: str, script: str, chance: float, whole: str) -> str:
+        return to_json(_described(model, label, script, chance) | {"shares": {whole: 1.0}})
+
+    def best_lines(texts: list[str]) -> list[str]:
+        best: Any = model.classify(texts, labels=languages)
+        chances = best.probabilities.astype(float).round(_DIGITS).tolist()
+        return [
+            sole_line(label, script, chance, found[0].label)
+            if len(found) == 1
+            else to_json(_described(model, label, script, chance) | {"shares": _shares(found)})
+            for label, script, chance, found in zip(
+                best.labels,
+                best.scripts,
+                chances,
+                model.spans(texts, labels=languages),
+                strict=True,
+            )
+        ]
+
     def lines(texts: list[str]) -> list[str]:
         if as_json:
-            return [*map(to_json, objects(texts))]
+            return (
+                [*map(to_json, objects(texts))]
+                if spans or top > 1 or explain
+                else best_lines(texts)
+            )
         return ["\t".join(map(_span_line, found)) for found in model.spans(texts, labels=languages)]
 
     def columns(texts: list[str]) -> dict[str, list[Any]]:
@@ -84,6 +109,17 @@ def _span_line(span: "Span") -> str:
     return f"{span.start} {span.end} {span.label} {span.probability:.{_DIGITS}f}"
 
 
+def _described(model: "Identifier", label: str, script: str, chance: float) -> dict[str, Any]:
+    name = {"name": model.names.get(label, label)} if model.names else {}
+    return {"label": label, "probability": round(chance, _DIGITS), **name, "script": script}
+
+
+def _shares(spans: list["Span"]) -> dict[str, float]:
+    from glotta.models.classifier.identifier import language_shares
+
+    return {label: round(share, _DIGITS) for label, share in language_shares(spans).items()}
+
+
 def _objects(
     model: "Identifier",
     languages: str | None,
@@ -92,19 +128,14 @@ def _objects(
     explain: bool,
     texts: list[str],
 ) -> list[dict[str, Any]]:
-    from glotta.models.classifier.identifier import language_shares
-
     def described(found: Any) -> dict[str, Any]:
-        name = {"name": model.names.get(found.label, found.label)} if model.names else {}
-        chance = round(found.probability, _DIGITS)
-        return {"label": found.label, "probability": chance, **name, "script": found.script}
+        return _described(model, found.label, found.script, found.probability)
 
     answers = [*map(described, model.classify(texts, labels=languages))]
     for answer, text, found in zip(
         answers, texts, model.spans(texts, labels=languages), strict=True
     ):
-        shares = language_shares(found).items()
-        answer["shares"] = {label: round(share, _DIGITS) for label, share in shares}
+        answer["shares"] = _shares(found)
         if spans:
             answer["spans"] = [
                 {"start": s.start, "end": s.end, **described(s), "text": text[s.start : s.end]}
