@@ -89,10 +89,10 @@ class Workers:
 def workers_for(hardware: Hardware, most: int, many_shapes: bool) -> Iterator[Workers]:
     """Workers, with torch's settings to suit them until the block ends."""
     # oneDNN keeps a kernel, and torch some buffers, for each shape. That is a sixth faster on short
-    # texts. Long ones have too many shapes to gain, and what is kept would pin gigabytes of heap.
+    # texts. Long ones have too many shapes to gain, and what outlives a step splits up the heap.
     caches = {
-        "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "128" if many_shapes else "1024",
-        "LRU_CACHE_CAPACITY": "8" if many_shapes else "32",
+        "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "24" if many_shapes else "1024",
+        "LRU_CACHE_CAPACITY": "1" if many_shapes else "32",
     }
     added = {name: size for name, size in caches.items() if name not in os.environ}
     os.environ.update(added)
