@@ -3,8 +3,8 @@
     python recipes/en_fr.py general --data DIR -o general.glotta --time 1h
     python recipes/en_fr.py everyday --data DIR -o en-fr.glotta --time 20m --from general.glotta
 
-The second favours everyday text and interface strings. Other arguments go to `glotta train`, such as
-`--resume`. Longer budgets give a better model, and either stage can go on `--from` the built-in one.
+The second favours everyday text and interface strings. Other arguments go to `glotta train`, such
+as `--resume`. Longer budgets give a better model, and either stage can go on `--from` `en-fr`.
 
 DIR/enfr/ holds NAME.tsv.xz, English TAB French, and DIR/wmt14-enfr/ holds newstest2013.{en,fr}.xz.
 Its `teacher` file holds machine translations; `recipes/teacher.py` makes one for `--teacher`. No
@@ -31,8 +31,8 @@ VALID_PROGRAMS = ["interface/wikipedia-android", "interface/shop-solidus"]
 TEST_PROGRAM = "interface/thunderbird-android"
 NEWS = "teacher/wikinews teacher/onestopenglish teacher/gum*"
 SHAPE = "--tokenizer marked --vocabulary 24000 --width 256 --encoder-depth 4 --depth 2"
-# How often a stage's epoch reads the files that match. The first match counts. The teacher's pairs are a
-# file for each source of their English.
+# How often a stage's epoch reads the files that match. The first match counts. The teacher's pairs
+# are a file for each source of their English.
 GENERAL = {
     "europarl-*": 1,
     "canada-laws": 0.5,

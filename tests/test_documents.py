@@ -1,6 +1,7 @@
 """Real text through a translator of sentences: nothing is cut, lost, doubled or invented."""
 
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -42,6 +43,41 @@ def any_translator(request, translator):
 def test_a_document_keeps_its_layout(translator):
     layout = "  {0} {0}\r\n\n\t- {0}  {0}\u2028<p>{0}</p><p>{0}</p>\n12\n"
     assert translator.translate(layout.format(DOG)) == layout.format(CHIEN)
+
+
+WRAPPED = "\n".join(textwrap.wrap(f"{DOG} " * 7, 46))
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+def test_a_wrapped_paragraph_is_translated_whole_into_as_many_lines(
+    translator, command, tmp_path, end
+):
+    text = f"{DOG}\n\n{WRAPPED}\n".replace("\n", end)
+    output = translator.translate(text)
+    assert output.split() == f"{CHIEN} ".split() * 8
+    assert output.count(end) == text.count(end)
+
+    source, target, model = tmp_path / "a.txt", tmp_path / "b.txt", tmp_path / "m.glotta"
+    source.write_bytes(text.encode())
+    translator.save(model)
+    translator.translate_file(source, target)
+    assert target.read_bytes() == output.encode()
+    assert command("translate", "-m", model, stdin=text).lines == output.splitlines()
+    remembered = translator.translate(WRAPPED, memory={WRAPPED: "Oui."})
+    assert remembered == "Oui." + "\n" * WRAPPED.count("\n")
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        WRAPPED.lower().splitlines(),
+        WRAPPED.removesuffix(".").splitlines(),
+        [DOG, DOG, "The black dog sees a cat and the grey wolf hears a cat", "a dog", DOG, DOG],
+        ["The black dog sees a cat and the grey wolf hears a white rabbit too"] * 3 + [DOG],
+    ],
+)
+def test_the_lines_of_a_corpus_are_not_joined(translator, lines):
+    assert translator.translate("\n".join(lines)).split("\n") == translator.translate(lines)
 
 
 def test_nothing_is_cut_however_long(translator):

@@ -57,11 +57,13 @@ def answer_input(
     fields: tuple[str, ...] = TEXT,
     size: int = 2000,
     forked: "Model | None" = None,
+    running_text: Callable[[list[str]], Iterable[str]] | None = None,
 ) -> None:
     """Answer every text, in batches of `size`.
 
     Given a list of texts for each of `fields`, or one list of plain lines, `lines` makes a line for
     each and `columns` makes a table's new columns. A `forked` model's threads become processes.
+    `running_text` takes the place of `lines` for the plain lines of a file or a pipe.
     """
     if given.texts and (given.path or given.field):
         raise OptionError("Give the text as arguments or with -i, not both.")
@@ -73,6 +75,7 @@ def answer_input(
     else:
         schema = Schema(fields, answering=True).naming(given.field)
         table = open_table(given.path, schema, given.encoding, log, given.format, size)
+        lines = running_text if running_text and table.layout == PLAIN else lines
     with ExitStack() as stack:
         job = _Answerer(table, lines, columns, "Argument" if given.texts else None, log)
         write: Callable[[Any], object] = stack.enter_context(sink(output))

@@ -94,6 +94,7 @@ def translate(
 ) -> None:
     """Translate a file, or translate or pronounce each line."""
     from glotta.documents.formats import format_name, require_plain
+    from glotta.documents.paragraphs import lines_and_ends
 
     name = str(input_path or "")
     table = field or (f".{format}" if format else suffix_of(name)) in TABLE_SUFFIXES
@@ -144,6 +145,10 @@ def translate(
             return ("\t".join(f"{h.text}\t{h.score:.4f}" for h in each) for each in found)
         return (each[0].text if each else "" for each in found)
 
+    def paragraphs(texts: list[str]) -> Iterable[str]:
+        text = "\n".join(_FALSE_LINE_ENDS.sub(" ", line) for line in texts)
+        return lines(lines_and_ends(text, paragraphs=True)[::2] if texts else [])
+
     def columns(texts: list[str]) -> dict[str, list[str | None]]:
         found = best(texts)
         names = ["translation", *(f"translation_{rank + 1}" for rank in range(1, count))]
@@ -153,7 +158,8 @@ def translate(
         }
 
     given = Input(texts, input_path, output, field, format, prefix, encoding)
-    answer_input(given, lines, columns, fields=("source",), size=_LINES)
+    prose = paragraphs if model.codec.of_sentences and not (as_json or alternatives) else None
+    answer_input(given, lines, columns, fields=("source",), size=_LINES, running_text=prose)
 
 
 def _described(hypothesis: "Hypothesis") -> dict[str, Any]:

@@ -70,6 +70,7 @@ class Pipeline:
     progress: Progress | None = None
     memory: Mapping[str, str] = field(default_factory=dict)
     remembering: Callable[[Mapping[str, str]], Translate] | None = None
+    of_sentences: bool = True
     most: float = math.inf
 
     def file(
@@ -85,7 +86,8 @@ class Pipeline:
         """Each text's translation. Their segments share batches."""
         parse = FORMATS[format].parse
         bare = [text.removeprefix("\ufeff") for text in texts]
-        files = [parse(Original(text, name, format, self.languages)) for text in bare]
+        about = name, format, self.languages, self.of_sentences
+        files = [parse(Original(text, *about)) for text in bare]
         every = [list(segments(file.pieces)) for file in files]
         waiting = [
             [each for each in own if not each.recall(file.memory, self.memory)]

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from glotta.documents.glossary import Glossary
+from glotta.documents.paragraphs import Unwrapped
 from glotta.documents.profile import DocumentProfile
 from glotta.documents.restore import Alignment
 from glotta.documents.segment import Document
@@ -29,11 +30,15 @@ class DocumentTranslator:
     wanted: int
 
     def translate(self, texts: Sequence[str]) -> list[Ranked]:
-        documents = [Document(text, self.profile) for text in texts]
+        unwrapped = [*map(Unwrapped, texts)]
+        documents = [Document(each.text, self.profile) for each in unwrapped]
         sentences = [sentence for document in documents for sentence in document.sentences]
         written = [sentence.written for sentence in sentences]
         found = iter(with_memory(written, self.recall, self.wanted, self._chosen(sentences)))
-        return [document.joined(found) for document in documents]
+        return [
+            [Hypothesis.of(text.wrapped(each.text), [each]) for each in document.joined(found)]
+            for text, document in zip(unwrapped, documents, strict=True)
+        ]
 
     def _chosen(self, sentences: list[Sentence]) -> Callable[[list[int]], list[Ranked]]:
         return lambda indexes: self._sentences([sentences[index] for index in indexes])
@@ -114,6 +119,7 @@ def with_memory(
     for index, (text, known) in enumerate(zip(texts, stored, strict=True)):
         if known is not None:
             spaced = text[: len(text) - len(text.lstrip())] + known + text[len(text.rstrip()) :]
+            spaced = Unwrapped(text).wrapped(spaced)
             others = [each for each in found.get(index, ()) if each.text != spaced]
             found[index] = [Hypothesis(spaced, 0.0, 0.0).ended_by("memory"), *others]
     return [found[index] for index in range(len(texts))]

@@ -7,7 +7,7 @@ from itertools import cycle, pairwise
 from typing import NamedTuple
 
 from glotta.documents.formats.pieces import CODE, Dialect, Piece, Segment, as_it_was
-from glotta.documents.formats.wrapping import breaks_in_sentences, wraps_at
+from glotta.documents.wrapping import breaks_in_sentences, wraps_at
 
 _LETTER = re.compile(r"[^\W\d_]")
 _EDGE_OR_WRAP = re.compile(r"(\A[ \t\r\n]++|(?<![ \t])(?:[ \t]*+[\r\n][ \t\r\n]*+|[ \t]++\Z))")

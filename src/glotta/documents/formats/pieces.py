@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from glotta.documents.check import fault, syntax_fault
-from glotta.documents.formats.wrapping import Wrap, rewrapped
 from glotta.documents.icu import with_safe_apostrophes
 from glotta.documents.memory import key_of_source
+from glotta.documents.wrapping import Wrap, rewrapped
 
 # An inline code as a translator sees it: a pair of tags, a tag alone, or a placeholder.
 CODE = re.compile(r"(</?g\d+/?>|\{g\d+\})")
@@ -23,6 +23,7 @@ class Original(NamedTuple):
     name: str
     format: str
     languages: tuple[str, str] | None
+    of_sentences: bool = True  # false if the translator takes each line as one word
 
 
 class Dialect(NamedTuple):

@@ -1,13 +1,12 @@
-"""Plain lines, each translated alone."""
-
-import re
+"""Plain lines, each translated alone unless it is part of a wrapped paragraph."""
 
 from glotta.documents.formats.pieces import Original, Parsed, Piece, Segment
+from glotta.documents.paragraphs import lines_and_ends
 
 
 def parse(original: Original) -> Parsed:
-    pieces = list[Piece]()
-    for index, part in enumerate(re.split(r"(\r\n?|\n)", original.text)):
-        is_text = index % 2 == 0 and part.strip()
-        pieces.append(Segment(part, index // 2 + 1, [part], None) if is_text else part)
+    pieces, line = list[Piece](), 1
+    for index, part in enumerate(lines_and_ends(original.text, original.of_sentences)):
+        pieces.append(part if index % 2 or not part.strip() else Segment(part, line, [part], None))
+        line += 1 if index % 2 else part.count("\n")
     return Parsed(pieces)

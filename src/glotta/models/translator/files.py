@@ -34,7 +34,8 @@ def pipeline_of(
         return partial(translate, both)
 
     given = memory.entries if memory else {}
-    return Pipeline(partial(translate, memory), model.languages, progress, given, remembering)
+    first_try, of_sentences = partial(translate, memory), model.codec.of_sentences
+    return Pipeline(first_try, model.languages, progress, given, remembering, of_sentences)
 
 
 def in_format(model: "Translator", texts: list[str], format: str, **search: Any) -> list[str]:
