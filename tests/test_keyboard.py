@@ -62,6 +62,7 @@ def test_only_real_words_come(small):
 def test_words_of_the_text_and_of_the_user_count_and_are_not_kept(small):
     assert words(small, "they met Kwame and then Kw") == ["Kwame"]
     assert words(small, "they met Kwame and then Kwmae") == ["Kwame"]
+    assert "Kwame" in words(small, "they met Kwame's son and Kw")
     assert words(small, "they met kw", words=["Kwame Nkrumah"]) == ["Kwame"]
     assert words(small, "they met Kw") == []
 

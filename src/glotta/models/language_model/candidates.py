@@ -106,11 +106,8 @@ class CandidateSet:
         scores = Counter({word: chance * weights[word] for word, chance in matches.items()})
         chosen = {word for word, _ in scores.most_common(count)}
         for word, chance in matches.items():
-            if (
-                word in chosen
-                or word in self.candidates
-                or (len(word) == len(self.typed) and chance == 1)
-            ):
+            as_typed = len(word) == len(self.typed) and chance == 1
+            if as_typed or word in chosen or word in self.candidates:
                 self._add_known(word, chance, following).cache += weights[word]
             else:
                 self.others += scores[word]
@@ -118,10 +115,8 @@ class CandidateSet:
     def _add_known(self, word: str, slip: float, following: Floats) -> Candidate:
         if word not in self.candidates and (number := self._words.number(word)) is not None:
             candidate, words = self.add(word, slip), self._words
-            candidate.network = float(
-                following[words.first.flat[number]] * words.shares.flat[number]
-            )
-            candidate.number = number
+            estimate = following[words.first.flat[number]] * words.shares.flat[number]
+            candidate.network, candidate.number = float(estimate), number
         return self.add(word, slip)
 
     def add(self, word: str, slip: float) -> Candidate:
@@ -150,9 +145,8 @@ class CandidateSet:
 
     def _written(self, word: str) -> str:
         """A word in the case of the typing. A name keeps its capital."""
-        if self._shouting or (
-            len(self.typed) > 1 and self.typed.isupper() and not word.startswith(self.typed)
-        ):
+        capitals = len(self.typed) > 1 and self.typed.isupper()
+        if self._shouting or (capitals and not word.startswith(self.typed)):
             return word.upper()
         if self._case == "upper":
             word = word.lower()

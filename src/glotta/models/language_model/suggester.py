@@ -77,16 +77,15 @@ class Suggester:
             self._shortlist(*each, top, own)
             for each in zip(typed, passages, following, strict=True)
         ]
-        self._check([lists for lists, _ in found], typed, contexts, following, top)
+        self._check([choice for choice, _ in found], typed, contexts, following, top)
         return [
-            _written(text, each, lists.ranked(top, total))
-            for text, each, (lists, total) in zip(texts, typed, found, strict=True)
+            _written(text, each, choice.ranked(top, total))
+            for text, each, (choice, total) in zip(texts, typed, found, strict=True)
         ]
 
     def _split(self, text: str) -> Typed:
-        typed = split_typed(text)
-        whole = self._kind == "word" and typed.word
-        return Typed(typed.finished, "", typed.lead + typed.word) if whole else typed
+        finished, lead, word = typed = split_typed(text)
+        return Typed(finished, "", lead + word) if self._kind == "word" else typed
 
     def _spelling(self, typed: Typed) -> str:
         return self._fold.quotes(visible(normalise(typed.word[: 4 * LONGEST_WORD])))
@@ -109,25 +108,22 @@ class Suggester:
     ) -> tuple[CandidateSet, float]:
         """The candidates, and the weight of the network and the cache together."""
         spelling, count = self._spelling(typed), top + _SPARE
-        lists = CandidateSet(spelling, _shouting(typed), self._fold.case, self._words)
+        choice = CandidateSet(spelling, _shouting(typed), self._fold.case, self._words)
         if len(spelling) > LONGEST_WORD:
-            return lists, 1.0
+            return choice, 1.0
         if self._kind == "char":  # a first token, the space, says nothing of its word
             following = np.ones_like(following)
-        lists.add_listed(following, count, self._listed)
+        choice.add_listed(following, count, self._listed)
         if self._spells:
-            self._add_spelt(lists, typed, passage, top)
+            self._add_spelt(choice, typed, passage, top)
         votes, total = self._votes(passage)
         for words, weights in (passage.words, votes), (own, {}):
             least = min(_OWN_WEIGHT, _OWN_TOTAL / max(1, len(words)))
-            if spelling or (words is own and len(own) <= _OWN_TOTAL / _OWN_WEIGHT):
-                matches = lists.own_matches(words)
-            else:
-                matches = dict.fromkeys(weights, 1.0)
-            weights = {word: weights.get(word, 0.0) + least for word in matches}
-            lists.add_weighted(matches, weights, following * self._listed, top)
-            total += least * len(words)
-        return lists, total
+            matches = choice.own_matches(words) if spelling else dict.fromkeys(weights, 1.0)
+            raised = {word: weights.get(word, 0.0) + least for word in matches}
+            total += least * len(matches)
+            choice.add_weighted(matches, raised, following * self._listed, top)
+        return choice, total
 
     def _votes(self, passage: Passage) -> tuple[dict[str, float], float]:
         """What the cache gives a word's first token goes to the whole word."""
@@ -140,7 +136,7 @@ class Suggester:
         votes.pop("", None)
         return votes, 1 + float(weights.sum())
 
-    def _add_spelt(self, lists: CandidateSet, typed: Typed, passage: Passage, top: int) -> None:
+    def _add_spelt(self, choice: CandidateSet, typed: Typed, passage: Passage, top: int) -> None:
         """Let the network spell words, where no list holds them or its estimates are poor."""
 
         def spelt(start: str) -> tuple[dict[str, float], float]:
@@ -151,17 +147,17 @@ class Suggester:
                 start = " " + start
             return self._search.best(self._stepper, passage.context, start.encode(), top + _SPARE)
 
-        words, covered = spelt(lists.typed)
-        if not self._listed or UNSPACED.search(lists.typed):
-            lists.others += covered - sum(words.values())
-        if not self._listed and covered < _UNLIKELY and not UNSPACED.search(lists.typed):
-            for length in {0, len(lists.typed) // 2, max(0, len(lists.typed) - 2)}:
-                words |= spelt(lists.typed[:length])[0]
-        for word, slip in lists.own_matches(OwnWords().added(words)).items():
+        words, covered = spelt(choice.typed)
+        if not self._listed or UNSPACED.search(choice.typed):
+            choice.others += covered - sum(words.values())
+        if not self._listed and covered < _UNLIKELY and not UNSPACED.search(choice.typed):
+            for length in {0, len(choice.typed) // 2, max(0, len(choice.typed) - 2)}:
+                words |= spelt(choice.typed[:length])[0]
+        for word, slip in choice.own_matches(OwnWords((sort_key(w), w) for w in words)).items():
             if not self._listed or UNSPACED.search(word) or self._words.number(word) is not None:
-                candidate = lists.add(word, slip)
+                candidate = choice.add(word, slip)
                 candidate.network, candidate.number = words[word], -1
-                lists.invented.update([] if self._listed else [word])
+                choice.invented.update([] if self._listed else [word])
 
     def _check(
         self,
@@ -172,7 +168,9 @@ class Suggester:
         top: int,
     ) -> None:
         """Put the network's probability of each promising word in the place of its estimate."""
-        jobs = [(row, word) for row, lists in enumerate(found) for word in self._unsure(lists, top)]
+        jobs = [
+            (row, word) for row, choice in enumerate(found) for word in self._unsure(choice, top)
+        ]
         if not jobs:
             return
         spaces = [" " * (not at_line_start(_before(each))) for each in typed]
@@ -182,9 +180,8 @@ class Suggester:
         after = self._stepper.feed(contexts[owners], firsts)
         rest = [[*sequence[1:], END] for sequence in sequences]  # END stands for any word's end
         for rows, tokens, real, hidden in self._stepper.read(after, rest, last=False):
-            np.multiply.at(
-                chances, rows[real.nonzero()[0]], self._chances(hidden[real], tokens[real])
-            )
+            steps = self._chances(hidden[real], tokens[real])
+            np.multiply.at(chances, rows[real.nonzero()[0]], steps)
         for (row, word), chance in zip(jobs, chances.tolist(), strict=True):
             candidate, share = found[row].candidates[word], 0.0
             if self._listed and self._kind != "char":
@@ -201,10 +198,10 @@ class Suggester:
             found[part] = probabilities[np.arange(len(probabilities)), tokens[part]]
         return found
 
-    def _unsure(self, lists: CandidateSet, top: int) -> list[str]:
+    def _unsure(self, choice: CandidateSet, top: int) -> list[str]:
         if self._kind == "word":
             return []
-        candidates, words = lists.candidates, self._words
+        candidates, words = choice.candidates, self._words
         if self._kind == "char" or not self._listed:
             return [word for word, candidate in candidates.items() if candidate.number >= 0]
         best = sorted(candidates, key=lambda word: (-candidates[word].score, word))[: top + _SPARE]

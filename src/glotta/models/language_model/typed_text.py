@@ -22,6 +22,7 @@ from glotta.threads import no_fork
 
 RECENT = 400  # tokens that the cache sees
 _REMEMBERED = 64  # texts
+_AROUND_NAMES = re.compile("'s$|-|^[a-z]+'")
 _APOSTROPHE = re.compile(r"\w(['’])")
 
 
@@ -68,7 +69,10 @@ class OwnWords:
         return len(self._entries)
 
     def added(self, words: Iterable[str]) -> "OwnWords":
-        entries = {(sort_key(word), word) for word in set(words)}
+        """With the names inside them: `Kwame's`, `Jean-Luc` and `d'Amélie` hold some."""
+        words = set(words)
+        words |= {name for word in words for name in _AROUND_NAMES.split(word) if name.istitle()}
+        entries = {(sort_key(word), word) for word in words}
         new = [(k, w) for k, w in entries if w not in map(self.__getitem__, self.keys.equal(k))]
         return OwnWords(self._entries + new) if new else self
 
