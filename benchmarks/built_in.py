@@ -1,9 +1,9 @@
-"""The built-in `en-fr` and `en`: quality, speed, and damage to real text.
+"""The built-in `en-fr`: quality, speed, and damage to real text.
 
     python benchmarks/built_in.py --data DIR
 
-It reads DIR/wmt14-enfr/newstest2014.{en,fr}.xz, DIR/enfr/, DIR/multi30k/ and
-DIR/dialogue/dailydialog.test.jsonl.xz. With --split dev it reads the validation sets instead.
+It reads DIR/wmt14-enfr/newstest2014.{en,fr}.xz, DIR/enfr/ and DIR/multi30k/.
+With --split dev it reads the validation sets instead.
 It needs sacremoses and ctranslate2.
 """
 
@@ -17,7 +17,6 @@ from common import captions, lines, median_seconds, news, parse, parser, show
 from sacrebleu import corpus_bleu
 
 import glotta
-from glotta.data import read_conversations
 
 PROGRAMS = {"dev": ["wikipedia-android", "shop-solidus"], "test": ["thunderbird-android"]}
 INSERTS = ["{name}", "%s", "https://example.org/a?b=1", "help@example.org", "ðŸ™‚", "<br/>", "{{0}}"]
@@ -25,10 +24,9 @@ INSERTS = ["{name}", "%s", "https://example.org/a?b=1", "help@example.org", "ðŸ™
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--parts", nargs="+", default=["bleu", "damage", "speed", "en"])
+    options.add_argument("--parts", nargs="+", default=["bleu", "damage", "speed"])
     options.add_argument("--split", default="test", choices=["dev", "test"])
     options.add_argument("--translator", default="en-fr")
-    options.add_argument("--lm", default="en")
     arguments = parse(options)
     data, split, parts = arguments.data, arguments.split, arguments.parts
     sources, references = news(data, split)
@@ -38,12 +36,6 @@ def main() -> None:
         damage(glotta.load(arguments.translator), sources)
     if "speed" in parts:
         speed(glotta.load(arguments.translator), sources[::5], data, arguments.work)
-    if "en" in parts:
-        talks = read_conversations(data / f"dialogue/dailydialog.{split}.jsonl.xz")
-        turns = [turn for talk in talks for turn in talk]
-        scores = glotta.evaluate(arguments.lm, turns, typed_words=20_000)
-        for name, value in scores.summary().items():
-            show(name, value)
 
 
 def quality(name: str, sources: list[str], references: list[str], data: Path, split: str) -> None:

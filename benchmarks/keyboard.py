@@ -4,11 +4,16 @@
 
 It reads DIR/dialogue/dailydialog.test.jsonl.xz and DIR/wmt14-enfr/newstest2014.en.xz, or with
 --split dev the validation sets. The slips are made by this script, on a QWERTY keyboard.
+With --earlier SRC, the src/ folder of another release, it times that release's `en` too.
 """
 
+import os
 import random
 import re
-from statistics import mean
+import subprocess
+import sys
+from pathlib import Path
+from statistics import mean, median
 from time import perf_counter
 
 import numpy as np
@@ -22,13 +27,31 @@ ROWS = "qwertyuiop", "asdfghjkl", "zxcvbnm"
 KEYS = {key: (x + y / 2, y) for y, row in enumerate(ROWS) for x, key in enumerate(row)}
 SLIPS = "Neighbouring key", "Swap", "Missing letter", "Extra letter"
 CASES = 2000
+# Answers each line of its input, the name of a job, with the seconds that it took.
+TIMER = """
+import sys, time, glotta
+model, turns = glotta.load(sys.argv[1]), open(sys.argv[2], encoding="utf-8").read().splitlines()
+jobs = {
+    "score": lambda: model.score(turns),
+    "score_alone": lambda: [*map(model.score, turns[:200])],
+    "suggest": lambda: model.suggest([turn[: len(turn) // 2] for turn in turns[:300]]),
+    "generate": lambda: model.generate([turn[:12] for turn in turns[:100]], seed=1),
+}
+for name in sys.stdin:
+    start = time.perf_counter()
+    jobs[name.strip()]()
+    print(time.perf_counter() - start, flush=True)
+"""
 
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--parts", nargs="+", default=["slips", "names", "typing", "wait"])
+    options.add_argument(
+        "--parts", nargs="+", default=["slips", "names", "typing", "wait", "rates"]
+    )
     options.add_argument("--split", default="test", choices=["dev", "test"])
     options.add_argument("--lm", default="en")
+    options.add_argument("--earlier")
     arguments = parse(options)
     model, parts = glotta.load(arguments.lm), arguments.parts
     path = arguments.data / f"dialogue/dailydialog.{arguments.split}.jsonl.xz"
@@ -47,6 +70,8 @@ def main() -> None:
             show(name, value)
     if "wait" in parts:
         wait(model, turns)
+    if "rates" in parts:
+        rates(arguments.lm, arguments.earlier, turns[:2000], arguments.work / "turns.txt")
 
 
 def slipped(word: str, kind: str, generator: random.Random) -> str:
@@ -121,6 +146,30 @@ def wait(model: glotta.LanguageModel, turns: list[str]) -> None:
         model.suggest(text[:end])
         waits.append(1000 * (perf_counter() - start))
     show("suggest at each key: median and 99th percentile ms", *np.percentile(waits, [50, 99]))
+
+
+def rates(name: str, earlier: str | None, turns: list[str], path: Path) -> None:
+    """Each release runs in a process of its own, and they take turns."""
+    path.write_text("\n".join(turns), encoding="utf-8")
+    releases = [(name, os.environ)] + [("en", os.environ | {"PYTHONPATH": earlier})] * bool(earlier)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    timers = [
+        subprocess.Popen([sys.executable, "-c", TIMER, lm, path], env=environment, **pipes)
+        for lm, environment in releases
+    ]
+
+    def seconds(timer: subprocess.Popen[str], job: str) -> float:
+        print(job, file=timer.stdin, flush=True)
+        return float(timer.stdout.readline())
+
+    words = [len(turn.split()) for turn in turns]
+    counts = {"score": sum(words), "score_alone": sum(words[:200]), "suggest": 300, "generate": 100}
+    show("Words scored, or texts answered, a second", "Now", "Earlier")
+    for job, count in counts.items():
+        rounds = [[seconds(timer, job) for timer in timers] for _ in range(3)]
+        show(job, *(round(count / median(own)) for own in zip(*rounds, strict=True)))
+    for timer in timers:
+        timer.communicate()
 
 
 if __name__ == "__main__":

@@ -1,15 +1,18 @@
-"""Test perplexity within a time, and the speed of suggesting and scoring.
+"""Test perplexity within a budget, with and without the cache, and beside KenLM.
 
-    python benchmarks/language_model.py --data DIR --corpus ptb --time 130s --speed
-    python benchmarks/language_model.py --data DIR --corpus wikitext-2 --time 30m --cores 2
+    python benchmarks/language_model.py --data DIR --corpus ptb --train "--time 30m"
+    python benchmarks/language_model.py --data DIR --corpus wikitext-2 --parts quality
 
 DIR/CORPUS/ holds {train,valid,test}.txt.xz. A model that is already in --work is used as it is.
+The parts kenlm and speed need the Python module kenlm, and its program lmplz on the PATH.
 """
 
+import math
+import subprocess
+from dataclasses import replace
 from pathlib import Path
-from time import perf_counter
+from typing import Any
 
-import numpy as np
 from common import command, lines, median_seconds, parse, parser, show
 
 import glotta
@@ -17,40 +20,61 @@ import glotta
 
 def main() -> None:
     options = parser(__doc__)
+    options.add_argument("--parts", nargs="+", default=["quality", "kenlm", "speed"])
     options.add_argument("--corpus", default="ptb")
-    options.add_argument("--time", default="130s")
-    options.add_argument("--tokenizer", default="word")
-    options.add_argument("--speed", action="store_true")
+    options.add_argument("--train", default="--time 130s", help="options of glotta train")
     arguments = parse(options)
-    folder = arguments.data / arguments.corpus
-    path = arguments.work / f"{arguments.corpus}-{arguments.tokenizer}-{arguments.time}.glotta"
+    folder, parts = arguments.data / arguments.corpus, arguments.parts
+    path = arguments.work / f"{arguments.corpus}.glotta"
     if not path.exists():
         files = folder / "train.txt.xz", "--valid", folder / "valid.txt.xz", "-o", path
-        settings = "--time", arguments.time, "--tokenizer", arguments.tokenizer
+        settings = "--tokenizer", "word", "--seed", 1, *arguments.train.split()
         show("Training: seconds, MB", *command("train", "lm", *files, *settings))
-        for name, value in glotta.evaluate(path, folder / "test.txt.xz").summary().items():
-            show(name, value)
-    if arguments.speed:
-        speed(path, [line.strip() for line in lines(folder / "test.txt.xz") if line.strip()])
+    model, text = glotta.load(path), lines(folder / "test.txt.xz")
+    if "quality" in parts:
+        quality(model, text)
+    if "kenlm" in parts:
+        total = sum(map(kenlm_model(folder, path).score, map(for_kenlm, text)))
+        words = sum(len(line.split()) + 1 for line in text)
+        show("KenLM: perplexity by line", math.pow(10, -total / words))
+    if "speed" in parts:
+        speed(model, kenlm_model(folder, path), text[:1000])
 
 
-def speed(path: Path, text: list[str]) -> None:
-    model = glotta.load(path)
-    model.suggest("")
-    typed, waits = " ".join(text)[:2000], []
-    for end in range(len(typed)):
-        start = perf_counter()
-        model.suggest(typed[:end])
-        waits.append(1000 * (perf_counter() - start))
-    show("suggest at each key: median and 99th percentile ms", *np.percentile(waits, [50, 99]))
-    some = text[:1000]
-    words = sum(len(line.split()) for line in some)
-    together, alone = median_seconds(lambda: model.score(some), lambda: [*map(model.score, some)])
-    show("Words scored a second: a list, one line a call", words / together, words / alone)
-    show("One suggestion by the command: seconds, MB", *command("suggest", "-m", path, "the "))
-    path.with_name("text.txt").write_text("\n".join(text))
-    seconds, _ = command("score", "-m", path, "-i", path.with_name("text.txt"))
-    show("Words scored a second by the command", len(" ".join(text).split()) / seconds)
+def quality(model: glotta.LanguageModel, text: list[str]) -> None:
+    arrays = {name: a for name, a in model.file.arrays.items() if not name.startswith("cache.")}
+    plain = glotta.LanguageModel(replace(model.file, arrays=arrays))
+    cached, uncached = (glotta.evaluate(each, text).summary() for each in (model, plain))
+    show("", "With the cache", "Without")
+    for name, value in cached.items():
+        show(name, value, uncached[name])
+
+
+def for_kenlm(line: str) -> str:
+    """The corpora's <unk> is an ordinary word, which lmplz would refuse."""
+    return line.replace("<unk>", "<rare>")
+
+
+def kenlm_model(folder: Path, beside: Path) -> Any:
+    """Unpruned 5-grams, with modified Kneser-Ney smoothing."""
+    import kenlm
+
+    path = beside.with_suffix(".arpa")
+    if not path.exists():
+        text = "".join(f"{for_kenlm(line)}\n" for line in lines(folder / "train.txt.xz"))
+        subprocess.run(["lmplz", "-o5", "-S1G", "--arpa", path], input=text.encode(), check=True)
+    return kenlm.Model(str(path))
+
+
+def speed(model: glotta.LanguageModel, peer: Any, text: list[str]) -> None:
+    words, theirs = sum(len(line.split()) for line in text), [*map(for_kenlm, text)]
+    seconds = median_seconds(
+        lambda: [*map(peer.score, theirs)],
+        lambda: model.score(text),
+        lambda: [*map(model.score, text)],
+    )
+    show("", "KenLM", "A list", "One line a call")
+    show("Words scored a second", *(round(words / each) for each in seconds))
 
 
 if __name__ == "__main__":
