@@ -4,6 +4,7 @@ import argparse
 import subprocess
 import sys
 from collections.abc import Iterable
+from fnmatch import fnmatch
 from pathlib import Path
 
 
@@ -13,6 +14,10 @@ def parser(description: str, name: str) -> argparse.ArgumentParser:
     found.add_argument("--work", type=Path, default=Path("build", name))
     found.add_argument("-o", "--output", type=Path, required=True)
     return found
+
+
+def matches(name: str, patterns: str) -> bool:
+    return any(fnmatch(name, pattern) for pattern in patterns.split())
 
 
 def write(path: Path, lines: Iterable[str]) -> Path:

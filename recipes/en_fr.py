@@ -1,14 +1,14 @@
-"""Build the built-in `en-fr`, in two stages that read the same files with other weights.
+"""Build the built-in `en-fr`.
 
-    python recipes/en_fr.py general --data DIR -o general.glotta --time 1h
-    python recipes/en_fr.py everyday --data DIR -o en-fr.glotta --time 20m --from general.glotta
+    python recipes/teacher_english.py --data DIR -o sampled.tsv --device cuda
+    python recipes/teacher.py --data DIR -o teacher.tsv --english sampled.tsv --device cuda
+    python recipes/en_fr.py --data DIR --teacher teacher.tsv -o en-fr.glotta --time 14m
 
-The second favours everyday text and interface strings. Other arguments go to `glotta train`, such
-as `--resume`. Longer budgets give a better model, and either stage can go on `--from` `en-fr`.
+Other arguments go to `glotta train`, such as `--resume` or `--from en-fr`. Without `--teacher` it
+reads the machine translations in DIR/enfr/teacher.tsv.xz, which are fewer and by a smaller model.
 
 DIR/enfr/ holds NAME.tsv.xz, English TAB French, and DIR/wmt14-enfr/ holds newstest2013.{en,fr}.xz.
-Its `teacher` file holds machine translations; `recipes/teacher.py` makes one for `--teacher`. No
-test set is read, and nothing that is for research only is trained on.
+No test set is read, and nothing that is for research only is trained on.
 """
 
 import heapq
@@ -18,49 +18,36 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
-from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 
-from commands import parser, train, write
+from commands import matches, parser, train, write
 
 from glotta.data import read_lines
 
 # The programs that are held out whole: two to validate on, and one to test on.
 VALID_PROGRAMS = ["interface/wikipedia-android", "interface/shop-solidus"]
 TEST_PROGRAM = "interface/thunderbird-android"
-NEWS = "teacher/wikinews teacher/onestopenglish teacher/gum*"
-SHAPE = "--tokenizer marked --vocabulary 24000 --width 256 --encoder-depth 4 --depth 2"
-# How often a stage's epoch reads the files that match. The first match counts. The teacher's pairs
-# are a file for each source of their English.
-GENERAL = {
-    "europarl-*": 1,
+SHAPE = "--tokenizer marked --vocabulary 24000 --width 288 --encoder-depth 4 --depth 2"
+SETTINGS = "--dropout 0.05 --learning-rate 0.003"
+# How often an epoch reads the files that match. The first match counts. The teacher's pairs are a
+# file for each source of their English.
+WEIGHTS = {
+    "europarl-*": 0.7,
     "canada-laws": 0.5,
-    "interface/libreoffice": 0.6,
-    "interface/home-assistant": 1,
-    "interface/* ntrex flores": 2.5,
-    "prose/python-docs": 0.25,
-    "prose/* tatoeba.train wiktionary diabla": 1,
-    "teacher/image-descriptions": 2,
-    NEWS: 1.5,
-    "teacher/medquad teacher/openstax-science teacher/software-*": 0.4,
-    "teacher/*dialogue*": 0.6,
+    "interface/libreoffice": 1.5,
+    "interface/home-assistant": 2,
+    "interface/*": 5,
+    "prose/python-docs": 0.7,
+    "tatoeba.train": 3,
+    "prose/* wiktionary diabla ntrex flores": 2,
+    "teacher/image-descriptions teacher/wikinews teacher/onestopenglish teacher/gum*": 2,
+    "teacher/sampled-scenes teacher/storybooks": 1.5,
+    "teacher/medquad teacher/*dialogue* teacher/tatoeba": 0.6,
     "teacher/*": 1,
 }
-EVERYDAY = {
-    "europarl-* canada-laws prose/python-docs": 0.1,
-    "interface/libreoffice": 0.2,
-    "interface/home-assistant prose/*": 0.4,
-    "interface/* ntrex flores diabla": 1,
-    "tatoeba.train wiktionary": 0.7,
-    "teacher/image-descriptions": 1.5,
-    NEWS: 0.6,
-    "teacher/storybooks teacher/wordnet-examples teacher/common-voice teacher/recipes*": 0.35,
-    "teacher/*": 0.07,
-}
-STAGES = {"general": GENERAL, "everyday": EVERYDAY}
 OFFICIAL = "europarl-* canada-laws*"
-GENERAL_SHARE = 0.14  # of the official pairs, which are kept
+GENERAL_SHARE = 0.45  # of the official pairs, which are kept
 
 TU = re.compile(
     r"\b(?:tu|te|toi|ta|tes|(?<!\b(?:le|un|ce|du) )ton|l(?:e|a|es) tien(?:ne)?s?)\b|\bt'", re.I
@@ -179,10 +166,6 @@ def prepare(
     return write_pairs(work / path.name.removesuffix(".xz"), [pair for pair in pairs if all(pair)])
 
 
-def matches(name: str, patterns: str) -> bool:
-    return any(fnmatch(name, pattern) for pattern in patterns.split())
-
-
 def training_files(folder: Path, teacher: Path, work: Path) -> dict[str, Path]:
     paths = {
         path.relative_to(folder).as_posix().removesuffix(".tsv.xz"): path
@@ -194,12 +177,11 @@ def training_files(folder: Path, teacher: Path, work: Path) -> dict[str, Path]:
     for source, lines in sorted(by_source.items()):
         paths[f"teacher/{source}"] = write(work / f"teacher-{source}.tsv", lines)
     names = [name for name in paths if name not in (*VALID_PROGRAMS, TEST_PROGRAM)]
-    return {name: paths[name] for patterns in GENERAL for name in names if matches(name, patterns)}
+    return {name: paths[name] for patterns in WEIGHTS for name in names if matches(name, patterns)}
 
 
 def main() -> None:
     options = parser(__doc__, "en-fr")
-    options.add_argument("stage", choices=STAGES)
     options.add_argument("--teacher", type=Path, help="if not DIR/enfr/teacher.tsv.xz")
     arguments, others = options.parse_known_args()
     folder, work = arguments.data / "enfr", arguments.work
@@ -221,8 +203,7 @@ def main() -> None:
             prepare, work=work / "ready", commanding=commanding, counts=counts, general=general
         )
         paths = list(pool.map(job, files.values()))
-    stage = STAGES[arguments.stage]
-    weights = [next(stage[p] for p in stage if matches(name, p)) for name in files]
+    weights = [next(WEIGHTS[p] for p in WEIGHTS if matches(name, p)) for name in files]
 
     sides = (read_lines(arguments.data / f"wmt14-enfr/newstest2013.{s}.xz") for s in ("en", "fr"))
     valid = [*map(one_style, *sides)]
@@ -234,6 +215,7 @@ def main() -> None:
         *("--weights", ",".join(map(str, weights)), "--languages", "en,fr"),
         *("--valid", write_pairs(work / "valid.tsv", valid[::4]), "-o", arguments.output),
         *([] if "--from" in others else SHAPE.split()),
+        *SETTINGS.split(),
         *others,
     )
 

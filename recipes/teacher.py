@@ -15,6 +15,7 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
 from commands import parser
 from sentencepiece import SentencePieceProcessor
@@ -31,13 +32,17 @@ Outputs = list[tuple[list[int], float]]  # tokens without the end mark, and thei
 Teacher = Callable[[list[list[int]]], Outputs]
 
 
-def english_texts(data: Path) -> Iterator[tuple[str, str]]:
-    """Each text with the name of its source."""
+def open_texts(data: Path) -> Iterator[tuple[str, str]]:
+    """Varied English: each text with the name of its source."""
     for line in read_lines(data / "enfr/teacher.tsv.xz"):
         english, _, source = line.split("\t")
         yield english, source
     for path in sorted(data.glob("english/*.txt.xz")):
         yield from ((line, path.name.split(".")[0]) for line in read_lines(path))
+
+
+def english_texts(data: Path) -> Iterator[tuple[str, str]]:
+    yield from open_texts(data)
     for line in read_lines(data / "wikitext-2/train.txt.xz"):
         for sentence in re.findall(r"[A-Z].*? \.(?= [A-Z]| *$)", line):
             if "<unk>" not in sentence:
@@ -47,7 +52,8 @@ def english_texts(data: Path) -> Iterator[tuple[str, str]]:
             if re.fullmatch(r"[A-Z][^.!?]{20,}[.!?]", turn):
                 yield turn, "selfdialogue"
     for line in read_lines(data / "enfr/tatoeba.train.tsv.xz"):
-        yield line.split("\t")[0], "tatoeba"
+        if "you" in (english := line.split("\t")[0]).lower():  # its own French often says tu
+            yield english, "tatoeba"
 
 
 def detokenised(sentence: str) -> str:
@@ -79,11 +85,22 @@ def on_cpu(name: str, pieces: SentencePieceProcessor, french: list[int], work: P
     return translate
 
 
+def gpu_model(kind: Any, name: str, device: str, **settings: Any) -> Any:
+    """Fused attention is built for many queries, and decoding has one."""
+    dtype = "float32" if device == "cpu" else "bfloat16"
+    return kind.from_pretrained(name, dtype=dtype, attn_implementation="eager", **settings).to(
+        device
+    )
+
+
 def on_gpu(name: str, french: list[int], device: str) -> Teacher:
     import torch
-    from transformers import T5ForConditionalGeneration
+    from transformers.models.t5.modeling_t5 import T5ForConditionalGeneration, T5LayerNorm
 
-    model = T5ForConditionalGeneration.from_pretrained(name, dtype=torch.bfloat16).to(device)
+    model = gpu_model(T5ForConditionalGeneration, name, device)
+    T5LayerNorm.forward = lambda self, x: torch.rms_norm(  # one kernel in place of seven
+        x, self.weight.shape, self.weight, self.variance_epsilon
+    )
 
     @torch.inference_mode()
     def translate(sources: list[list[int]]) -> Outputs:
@@ -104,13 +121,14 @@ def on_gpu(name: str, french: list[int], device: str) -> Teacher:
                 encoder_outputs=(encoded,),
                 past_key_values=cache,
             )
-            log_probs, tokens = (result.logits[:, 0] + barred).log_softmax(-1).max(-1)
+            logits = result.logits[:, 0] + barred.to(model.dtype)
+            log_probs, tokens = logits.log_softmax(-1).max(-1)
             outputs[rows, step + 1], cache = tokens, result.past_key_values
             totals[rows] += log_probs * going
             going &= tokens != END
             if (left := int(going.sum())) <= len(given) // 500:  # the last few mostly loop
                 break
-            if left < 0.7 * len(rows):
+            if left < 0.75 * len(rows):
                 kept = going.nonzero()[:, 0]
                 cache.batch_select_indices(kept)
                 rows, going, encoded, mask = rows[kept], going[kept], encoded[kept], mask[kept]
@@ -154,8 +172,11 @@ def main() -> None:
     from transformers.utils import cached_file
 
     options = parser(__doc__, "teacher")
-    options.add_argument("--english", type=Path)
-    options.add_argument("--model", default="google-t5/t5-small")
+    options.add_argument("--english", type=Path, nargs="*", default=[], help="more to translate")
+    options.add_argument(
+        "--part", type=int, nargs=2, default=(0, 1), help="such as 0 3, for 3 runs"
+    )
+    options.add_argument("--model", default="google-t5/t5-base")
     options.add_argument("--device", default="cpu")
     arguments = options.parse_args()
     data, name = arguments.data, arguments.model
@@ -168,10 +189,11 @@ def main() -> None:
     if arguments.device == "cpu":
         teacher, tokens = on_cpu(name, pieces, french, arguments.work), 10_000
     else:
-        teacher, tokens = on_gpu(name, french, arguments.device), 70_000
+        teacher, tokens = on_gpu(name, french, arguments.device), 120_000
 
-    lines = arguments.english and (line.split("\t") for line in read_lines(arguments.english))
-    texts = [*dict(lines or english_texts(data)).items()]
+    more = [line.split("\t") for path in arguments.english for line in read_lines(path)]
+    part, parts = arguments.part
+    texts = [*dict([*more, *english_texts(data)]).items()][part::parts]
     sources = pieces.encode([PREFIX + english for english, _ in texts], add_eos=True)
     with arguments.output.open("w", encoding="utf-8") as output:
         for batch in batches(sources, tokens):
