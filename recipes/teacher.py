@@ -140,7 +140,7 @@ def on_gpu(name: str, french: list[int], device: str) -> Teacher:
 
 def checked(english: str, french: str, log_prob: float) -> str | None:
     """The translation, if nothing is wrong on the face of it. T5 has no piece for À or Ç."""
-    french = " ".join(french.split())
+    french = re.sub(r"(?<=\b[ldLD]['’]) ", "", " ".join(french.split()))
     french = re.sub(r"⁇ a\b", "Ça", french)
     french = re.sub(r"(^|[.!?:«\"] ?)⁇ ", r"\1À ", french)
     given, words = (re.findall(r"[^\W\d]+", text) for text in (english, french))
