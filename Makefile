@@ -1,10 +1,9 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
-PYTEST := pytest -q --numprocesses 2 --dist loadfile
 
-.PHONY: demo test test-oldest format
+.PHONY: demo test format
 
 demo: $(VENV)/installed
 	$(BIN)/glotta translate -m en-fr "The train leaves at eight."
@@ -18,16 +17,7 @@ test: $(VENV)/developing
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/$(PYTEST)
-
-# The tests at the oldest versions that pyproject.toml allows. torch stays as it is pinned.
-test-oldest:
-	$(PYTHON) -m venv build/oldest
-	grep -oE '"[a-z][][a-z-]*>=[0-9.]+' pyproject.toml | grep -vE 'torch|hatchling' \
-		| sed -E 's/"|\[.*\]//g; s/>=/==/' > build/oldest/constraints.txt
-	grep torch constraints.txt >> build/oldest/constraints.txt
-	build/oldest/bin/pip install --quiet --constraint build/oldest/constraints.txt --editable ".[dev]"
-	build/oldest/bin/$(PYTEST)
+	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 format: $(VENV)/developing
 	$(BIN)/ruff format .

@@ -152,25 +152,3 @@ def test_training_further_forgets_nothing_and_records_every_stage(translator):
         translator.file.record["examples"],
         2,
     ]
-
-
-def test_networks_run_where_numpy_makes_int32(monkeypatch, translator_path, lm_path):
-    """As NumPy 1 does on Windows."""
-
-    class Narrow:
-        def __getattr__(self, name):
-            def narrowed(*arguments, **keywords):
-                array = getattr(np, name)(*arguments, **keywords)
-                explicit = any(given is np.int64 for given in (*arguments, *keywords.values()))
-                return array.astype(np.int32) if array.dtype == np.int64 and not explicit else array
-
-            return narrowed if name in ("array", "full", "arange") else getattr(np, name)
-
-    for module in "runtime.network", "translator.model", "language_model.stepper":
-        monkeypatch.setattr(f"glotta.models.{module}.np", Narrow())
-    monkeypatch.setattr("glotta.search.forced.np", Narrow())
-    model = glotta.load(translator_path)
-    assert model.translate(PAIRS[0][0]) == PAIRS[0][1]
-    assert model.score(*PAIRS[0]) > -3
-    assert len(model.attention(*PAIRS[0]).weights)
-    assert glotta.load(lm_path).suggest("Le chien ")

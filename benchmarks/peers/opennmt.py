@@ -7,7 +7,6 @@ them their tokenising in every epoch and their separate vocabulary command.
 import json
 import os
 import subprocess
-import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +56,7 @@ SEARCH = {
     "ban_unk_token": True,
 }
 
+_PYTHON = Path(__file__).parents[2] / "build/peers/bin/python"  # see requirements-translate.txt
 _ENVIRONMENT = {
     "OMP_NUM_THREADS": "1",
     "MKL_NUM_THREADS": "1",
@@ -162,7 +162,7 @@ def _run(command: list[str], options: Options, folder: Path) -> None:
     config.write_text(json.dumps(options, indent=2))  # JSON is YAML
     with log.open("w") as output:
         run = subprocess.run(
-            [sys.executable, "-m", *command, "-config", config.name],
+            [_PYTHON, "-m", *command, "-config", config.name],
             cwd=folder,
             env=os.environ | _ENVIRONMENT,
             stdout=output,

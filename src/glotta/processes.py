@@ -10,12 +10,9 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from itertools import chain, cycle, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from glotta.errors import GlottaError
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _MOST_PROCESSES = 16  # one process reads and writes for them all
 
@@ -25,7 +22,7 @@ _job: Callable[[Any], Any]
 _slots: list[mmap.mmap]  # shared memory, since a pipe stalls its writer every 64 kB
 
 
-def forked_map(
+def forked_map[T, R](
     job: Callable[[T], R],
     items: Iterable[T],
     processes: int,

@@ -5,24 +5,21 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
-from typing import IO, Generic, TypeVar
+from typing import IO
 
 from glotta.data.report import Report
 from glotta.errors import DataError
 
-U = TypeVar("U")
-T = TypeVar("T", bound=str | tuple[str, ...], covariant=True)
-
 _CHUNK_RECORDS = 256
 
 
-def batched(items: Iterable[U], size: int) -> Iterator[list[U]]:
+def batched[U](items: Iterable[U], size: int) -> Iterator[list[U]]:
     """Lists of `size` items, and a shorter one at the end."""
     stream = iter(items)
     return iter(lambda: list(islice(stream, size)), [])
 
 
-class Records(Generic[T]):
+class Records[T: str | tuple[str, ...]]:
     """A stream of records. After a full pass, `report` says what was read and what was skipped.
 
     Each pass reads the files afresh. Data that can be read only `once`, a pipe or an iterator,
@@ -70,7 +67,7 @@ class Records(Generic[T]):
         self.report = report
 
 
-class _Spool(Generic[T]):
+class _Spool[T: str | tuple[str, ...]]:
     """A copy on disk of records that cannot be produced again."""
 
     def __init__(self, records: Iterator[T]) -> None:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
-from typing import Any, TypeAlias
+from typing import Any
 
 from glotta.data.formats import open_table
 from glotta.data.frames import column_values, frame_table, is_frame
@@ -19,7 +19,7 @@ from glotta.data.tables import BLANK, NOT_RECORDS, TABLE_SUFFIXES, Malformed, Ro
 from glotta.errors import DataError
 from glotta.unicode import normalize
 
-Data: TypeAlias = FilePath | Iterable[Any]
+type Data = FilePath | Iterable[Any]
 """A path, several paths, a data frame, or records in memory."""
 
 _BATCH_LINES = 500

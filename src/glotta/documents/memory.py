@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from typing import TypeAlias
 
 from glotta.data import Data, read_pairs
 from glotta.text.tokenizers import normalise, straight_quotes, visible
 
-Pairs: TypeAlias = Data | Mapping[str, str]
+type Pairs = Data | Mapping[str, str]
 
 
 def pairs_of(

@@ -53,7 +53,7 @@ class Alignment(NamedTuple):
         """For each unit of the target, the share of its attention before each source place."""
         starts = np.cumsum([0, *map(size, units[:-1])]).clip(max=len(self.weights) - 1)
         sums = np.pad(np.add.reduceat(self.weights, starts).cumsum(1), ((0, 0), (1, 0)))
-        shares: Floats = sums / np.maximum(sums[:, -1:], 1e-9)
+        shares: Floats = np.divide(sums, np.maximum(sums[:, -1:], 1e-9))
         return shares
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack, overload
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, Unpack, overload
 
 from glotta.data import Data, Records, read_conversations, read_labelled, read_pairs, read_texts
 from glotta.data.schema import Columns
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from glotta.evaluation.tagging import TaggingEvaluation
     from glotta.evaluation.translation import TranslationScores
 
-Scores: TypeAlias = (
+type Scores = (
     "TranslationScores | PredictionScores | ConversationScores | ClassifierEvaluation"
     " | TaggingEvaluation"
 )

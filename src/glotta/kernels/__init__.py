@@ -9,13 +9,12 @@ from collections.abc import Callable
 from functools import update_wrapper
 from importlib import import_module
 from types import FunctionType
-from typing import Any, ClassVar, Literal, TypeVar, cast
+from typing import Any, ClassVar, Literal, cast
 
 from numpy.typing import NDArray
 
 from glotta.threads import held_at_fork
 
-F = TypeVar("F", bound=Callable[..., Any])
 Array = NDArray[Any]
 Role = Literal["kernel", "lean", "inner", "inline"]
 
@@ -70,22 +69,22 @@ def each(count: int) -> range:
     return range(count)
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that Python calls. It is cached on disk and releases the GIL."""
     return cast(F, Kernel(function, "kernel"))
 
 
-def lazy_kernel(cost: Callable[..., float]) -> Callable[[F], F]:
+def lazy_kernel[F: Callable[..., Any]](cost: Callable[..., float]) -> Callable[[F], F]:
     """As `kernel`, but a small job runs it uncompiled, in about `cost(*arguments)` seconds."""
     return lambda function: cast(Any, Kernel(function, "kernel", cost))
 
 
-def lean_kernel(function: F) -> F:
+def lean_kernel[F: Callable[..., Any]](function: F) -> F:
     """As `kernel`, but quicker to call. It may not allocate or return an array."""
     return cast(F, Kernel(function, "lean"))
 
 
-def inner(function: F) -> F:
+def inner[F: Callable[..., Any]](function: F) -> F:
     """Compile a function that only kernels call. It may not allocate.
 
     It counts no references: threads that share a model would contend for the counters.
@@ -93,12 +92,12 @@ def inner(function: F) -> F:
     return cast(F, Kernel(function, "inner"))
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """As `inner`, but compiled into each caller. A call copies seven words for every array."""
     return cast(F, Kernel(function, "inline"))
 
 
-def intrinsic(lowering: Callable[..., Any]) -> Callable[[F], F]:
+def intrinsic[F: Callable[..., Any]](lowering: Callable[..., Any]) -> Callable[[F], F]:
     """Compiled kernels use `lowering` in place of this function. It imports Numba itself."""
     return lambda function: cast(Any, Intrinsic(function, lowering))
 
@@ -117,7 +116,7 @@ def entry_point(kernel: Any, *arguments: Any) -> Any:
     return dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
 
 
-def uncompiled(kernel: F) -> F:
+def uncompiled[F: Callable[..., Any]](kernel: F) -> F:
     """A kernel as Python runs it."""
     return cast(F, import_module("glotta.kernels.interpreter").interpreted(kernel))
 

@@ -6,13 +6,11 @@ compiles for every call. A pinned one costs one word in all.
 
 import mmap
 import struct
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
 from glotta.kernels import Array
-
-T = TypeVar("T", bound=tuple[Any, ...])
 
 
 class Pinned:
@@ -37,7 +35,7 @@ class Pinned:
         return self._address
 
 
-def pin(fields: T) -> T:
+def pin[T: tuple[Any, ...]](fields: T) -> T:
     """The same fields, which can then be reached only by name."""
     return cast(T, Pinned(fields))
 

@@ -3,7 +3,7 @@
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from glotta.errors import ModelError
 from glotta.files import StrPath
@@ -23,8 +23,6 @@ _KINDS = {
     "language model": ("language_model.model", "LanguageModel", "suggest"),
     "chatbot": ("chatbot.model", "Chatbot", "chat"),
 }
-
-M = TypeVar("M", bound=Model)
 
 
 def built_in_names() -> list[str]:
@@ -68,7 +66,7 @@ def load(model: StrPath, *, threads: int | None = None) -> Any:
     return loaded
 
 
-def load_as(model: StrPath | Model, kind: type[M], threads: int | None = None) -> M:
+def load_as[M: Model](model: StrPath | Model, kind: type[M], threads: int | None = None) -> M:
     """A model of the given class, from a path, a name or a model that is already loaded."""
     loaded = model if isinstance(model, Model) else load(model, threads=threads)
     if not isinstance(loaded, kind):

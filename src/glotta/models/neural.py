@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +13,6 @@ from glotta.models.file import ModelFile
 from glotta.models.runtime.graph import Graph
 from glotta.models.runtime.network import OnnxNetwork
 from glotta.text.tokenizers import UNKNOWN
-
-R = TypeVar("R")
 
 _BATCH_TOKENS = 8192
 _LEAST_FOR_A_THREAD = 4
@@ -48,7 +46,7 @@ class NeuralModel(Model):
             **{name: value for name, value in settings.items() if name != "graphs"},
         }
 
-    def _in_batches(
+    def _in_batches[R](
         self, lengths: Sequence[int], size: int, work: Callable[[list[int]], Iterable[R]]
     ) -> list[R]:
         """Run `work` on the indexes of items of similar length. Results are in the items' order."""

@@ -7,7 +7,7 @@ Axes: B texts, T or S tokens, W width, H heads, D = W / H.
 """
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -16,10 +16,8 @@ from torch.overrides import wrap_torch_function
 
 from glotta.models.runtime.graph import MASKED
 
-F = TypeVar("F", bound=Callable[..., Any])
 
-
-def _operator(function: F) -> F:
+def _operator[F: Callable[..., Any]](function: F) -> F:
     return cast(F, wrap_torch_function(lambda first, *_: (first,))(function))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from glotta.documents.glossary import Glossary
 from glotta.documents.memory import Memory, Pairs
@@ -19,7 +19,6 @@ from glotta.models.translator.model import Translator
 from glotta.server.limits import Refusal
 from glotta.text.language_tags import closest_tag, read_tag
 
-M = TypeVar("M", bound=Model)
 Models = Sequence[StrPath] | Mapping[str, StrPath | Model]
 
 
@@ -71,7 +70,7 @@ class Catalogue:
             elif isinstance(model, Chatbot):
                 model.reply("Hello")
 
-    def find(self, name: str | None, kind: type[M]) -> M:
+    def find[M: Model](self, name: str | None, kind: type[M]) -> M:
         """The model of this name, or else the first, among those of a kind."""
         fitting = {key: model for key, model in self.models.items() if isinstance(model, kind)}
         if not fitting:

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, ConfigDict, Field
 
+from glotta.models.base import Model
 from glotta.models.chatbot.answers import AnswerBot
 from glotta.models.chatbot.model import Chatbot
 from glotta.models.classifier.identifier import Identifier
@@ -15,7 +16,7 @@ from glotta.models.translator.attention import Attention
 from glotta.models.translator.model import Translator
 from glotta.server import limits
 from glotta.server.batching import Batcher
-from glotta.server.catalogue import Catalogue, M, best_labels
+from glotta.server.catalogue import Catalogue, best_labels
 from glotta.server.guard import Access
 from glotta.server.limits import Refusal, listed
 from glotta.text.tokenizers import normalise
@@ -232,7 +233,7 @@ class Endpoints:
         pair = listed([query.source, query.target], limits.MAPPED_CHARACTERS)
         return AttentionBody.of(await self._batcher.alone(lambda: model.attention(*pair), 200))
 
-    def _model(self, request: Request, query: Query, kind: type[M]) -> M:
+    def _model[M: Model](self, request: Request, query: Query, kind: type[M]) -> M:
         self._access.check_key(request, query.api_key)
         return self._catalogue.find(query.model, kind)
 

@@ -7,7 +7,7 @@ from dataclasses import fields, replace
 from functools import partial, wraps
 from importlib.util import find_spec
 from itertools import chain
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from glotta.data import Data, Records, read_conversations, read_pairs, read_texts
 from glotta.errors import DataError, MissingExtraError, OptionError
@@ -15,6 +15,7 @@ from glotta.models.chatbot.model import Chatbot
 from glotta.models.file import check_output
 from glotta.models.language_model.model import LanguageModel
 from glotta.models.loading import load_as
+from glotta.models.neural import NeuralModel
 from glotta.models.translator.model import Translator
 from glotta.training.budget import Budget
 from glotta.training.classifier.answers import teach_answers
@@ -22,16 +23,15 @@ from glotta.training.data.preparation import Dataset
 from glotta.training.data.statistics import gather_statistics
 from glotta.training.options import ChatbotOptions, TrainingOptions, TranslatorOptions
 from glotta.training.progress import Progress
-from glotta.training.tasks.base import ModelT, OptionsT, Task
+from glotta.training.tasks.base import Task
 from glotta.training.tasks.chatbot import ChatbotTask
 from glotta.training.tasks.language_model import LanguageModelTask
 from glotta.training.tasks.translator import TranslatorTask
 
-P = ParamSpec("P")
-R = TypeVar("R")
 
-
-def _taking(options: Callable[P, OptionsT]) -> Callable[[Callable[[OptionsT], R]], Callable[P, R]]:
+def _taking[**P, OptionsT: TrainingOptions, R](
+    options: Callable[P, OptionsT],
+) -> Callable[[Callable[[OptionsT], R]], Callable[P, R]]:
     """Give a trainer the fields of its options as parameters, for type checkers and `help` too."""
 
     def decorate(train: Callable[[OptionsT], R]) -> Callable[P, R]:
@@ -98,7 +98,7 @@ def _required(data: Data | None) -> Data:
     return data
 
 
-def _train(
+def _train[OptionsT: TrainingOptions, ModelT: NeuralModel](
     task_class: type[Task[OptionsT, ModelT]],
     options: OptionsT,
     parts: list[Dataset],

@@ -4,14 +4,12 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import torch
 from torch import Tensor, distributed
 
 from glotta.errors import GlottaError, OptionError
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Cluster:
     rank: int = 0
     size: int = 1
 
-    def led(self, decide: Callable[[], T]) -> T:
+    def led[T](self, decide: Callable[[], T]) -> T:
         """What the leader's `decide` returns or raises, in every process."""
         if self.size == 1:
             return decide()

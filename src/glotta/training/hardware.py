@@ -6,15 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Self, TypeVar
+from typing import Self
 
 import torch
 
 from glotta.nn.device import choose_device
 from glotta.threads import thread_count
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 _BFLOAT16_CUDNN = 91300  # 9.13: the first whose cells torch runs in bfloat16
 
@@ -80,7 +77,7 @@ class Workers:
         self.count = count
         self._pool = pool
 
-    def map(self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def map[T, R](self, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         others = [self._pool.submit(function, item) for item in items[1:]]
         return [function(item) for item in items[:1]] + [other.result() for other in others]
 

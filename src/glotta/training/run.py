@@ -3,7 +3,7 @@
 import secrets
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Generic
+from typing import Any
 
 import torch
 
@@ -12,6 +12,7 @@ from glotta.files import StrPath
 from glotta.models.codec import Codec
 from glotta.models.file import ModelFile
 from glotta.models.loading import load_as
+from glotta.models.neural import NeuralModel
 from glotta.nn import export
 from glotta.nn.ensemble import AnyNetwork, build
 from glotta.training import checkpoint
@@ -30,7 +31,7 @@ from glotta.training.plan import Plan
 from glotta.training.progress import Progress
 from glotta.training.record import closing_lines, training_record
 from glotta.training.step import Trainer
-from glotta.training.tasks.base import Extras, ModelT, Task
+from glotta.training.tasks.base import Extras, Task
 
 _CALIBRATION_BATCHES = 3
 _TOKENS_A_WORKER = 256
@@ -38,7 +39,7 @@ _SHORT_SOURCE = 40  # tokens
 
 
 @dataclass
-class Run(Generic[ModelT]):
+class Run[ModelT: NeuralModel]:
     task: Task[Any, ModelT]
     progress: Progress
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any, AnyStr
+from typing import Any
 
 from glotta.data.delimited import DelimitedBatch
 from glotta.data.objects import ObjectBatch
@@ -127,7 +127,7 @@ def _joined(lines: list[str]) -> bytes:
     return "\n".join([*lines, ""]).encode(errors="replace")
 
 
-def _interleaved(parts: list[list[AnyStr]]) -> list[AnyStr]:
+def _interleaved[AnyStr: (bytes, str)](parts: list[list[AnyStr]]) -> list[AnyStr]:
     """The first of each part, then the second of each, and so on."""
     pieces = parts[0] * len(parts)
     for index, part in enumerate(parts):

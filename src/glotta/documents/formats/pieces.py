@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from glotta.documents.check import fault, syntax_fault
 from glotta.documents.icu import with_safe_apostrophes
@@ -13,7 +13,7 @@ from glotta.documents.wrapping import Wrap, rewrapped
 # An inline code as a translator sees it: a pair of tags, a tag alone, or a placeholder.
 CODE = re.compile(r"(</?g\d+/?>|\{g\d+\})")
 
-Piece: TypeAlias = "str | Segment | Entry"
+type Piece = str | Segment | Entry
 
 
 class Original(NamedTuple):

@@ -80,4 +80,6 @@ class Lesson:
         if 2 * sum(question.stems[lost[0]] in q for q in self._questions) < len(self._questions):
             return False
         same = np.isin(asked.stems, question.stems).sum()
-        return self._yes_or_no or bool(same >= _SAME_FRAME * max(len(kept) - 1, (~foreign).sum()))
+        return self._yes_or_no or bool(
+            same >= _SAME_FRAME * max(len(kept) - 1, int((~foreign).sum()))
+        )

@@ -99,7 +99,6 @@ class NetworkDecoding:
 
     def step(self, tokens: Ints) -> Floats:
         position = np.array([self._position], np.float32)
-        tokens = tokens.astype(np.int64, copy=False)  # NumPy 1 on Windows makes int32
         hidden, *rest = self._network.step(tokens, position, *self.state, *self._memory)
         if self._memory:
             self.attention = rest.pop()

@@ -40,7 +40,7 @@ def readable(codec: Codec, done: Pass, weights: Floats) -> Attention:
     columns, first_columns = _labels(codec.source, source, [each[:2] for each in done.masked])
     rows, first_rows = _labels(codec.target, done.target, [each[::2] for each in done.masked])
     sums = np.add.reduceat(np.add.reduceat(weights, first_columns, 1), first_rows)
-    return Attention(columns, rows, sums / sums.sum(axis=1, keepdims=True))
+    return Attention(columns, rows, np.divide(sums, sums.sum(axis=1, keepdims=True)))
 
 
 def _labels(

@@ -149,7 +149,7 @@ def _scripts(vocabulary: Vocabulary) -> Array:
         / vocabulary.amounts.sum()
     )
     scripts = np.flatnonzero(shares >= min(_LEAST_SCRIPT_SHARE, shares.max()))
-    return scripts[np.argsort(-shares[scripts])]
+    return scripts.take(np.argsort(-shares[scripts]))
 
 
 def _character_model(

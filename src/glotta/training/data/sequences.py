@@ -53,7 +53,7 @@ class SequenceWriter:
         _write(self._bounds, np.zeros(1, np.int64))
 
     def add(self, sequences: Sequence[Sequence[int]]) -> None:
-        tokens = np.fromiter(chain.from_iterable(sequences), self._dtype)
+        tokens: NDArray[Any] = np.fromiter(chain.from_iterable(sequences), self._dtype)
         _write(self._tokens, tokens)
         _write(self._bounds, self._size + np.fromiter(map(len, sequences), np.int64).cumsum())
         self._size += len(tokens)

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from numpy.typing import NDArray
 
@@ -16,8 +16,6 @@ from glotta.training.data.statistics import CorpusStatistics, Record
 from glotta.training.options import TrainingOptions
 from glotta.training.recipe import Recipe
 
-OptionsT = TypeVar("OptionsT", bound=TrainingOptions)
-ModelT = TypeVar("ModelT", bound=NeuralModel)
 Tokens = list[list[int]]
 Examples = tuple[Tokens, Tokens]  # sources and targets; a language model has no sources
 Extras = tuple[dict[str, Any], dict[str, NDArray[Any]]]  # settings and arrays
@@ -26,7 +24,7 @@ _LEAST_TO_HOLD_OUT = 250  # distinct sources
 
 
 @dataclass
-class Task(ABC, Generic[OptionsT, ModelT]):
+class Task[OptionsT: TrainingOptions, ModelT: NeuralModel](ABC):
     options: OptionsT
     statistics: CorpusStatistics
     base: ModelT | None  # the model that is trained further

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from glotta.data.records import batched
 from glotta.documents.memory import key_of_source
@@ -29,8 +29,6 @@ from glotta.training.data.statistics import Record
 from glotta.training.options import TranslatorOptions
 from glotta.training.recipe import Recipe
 from glotta.training.tasks.base import Examples, Extras, Task
-
-T = TypeVar("T")
 
 _ANY_NUMBER = 1_000_000
 _LEAST_TO_IDENTIFY = 20  # pairs, to overrule the languages of a model that is trained further
@@ -192,7 +190,7 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
         return Translator(replace(file, settings=file.settings | profile.settings()), model.threads)
 
 
-def _spread(items: list[T], most: int) -> list[T]:
+def _spread[T](items: list[T], most: int) -> list[T]:
     return items[:: len(items) // most + 1]
 
 
