@@ -29,7 +29,7 @@ ROOT = Path(__file__).parent.parent
         "switching",
     ],
 )
-def test_a_tutorial_works(page, command, tmp_path, monkeypatch):
+def test_a_tutorial_works(page, command, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     text = (ROOT / "docs" / f"{page}.md").read_text(encoding="utf-8")
     names, checked = {}, 0
@@ -38,6 +38,7 @@ def test_a_tutorial_works(page, command, tmp_path, monkeypatch):
             Path(file).write_text(body, encoding="utf-8")
         elif kind == "python":
             exec(body, names)
+            capsys.readouterr()
             checked += 1
         elif kind == "console":
             for example in body.split("$ glotta ")[1:]:

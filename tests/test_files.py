@@ -1,6 +1,7 @@
 """Writing files, and what the command and the reader leave as they found it."""
 
 import csv
+import io
 import os
 import resource
 import signal
@@ -38,7 +39,7 @@ def test_a_full_disk_is_blamed_on_the_file_that_met_it(tmp_path):
             replacing(tmp_path / "kept") as kept,
             replacing(tmp_path / "rejected"),
         ):
-            kept.write(bytes(100_000))
+            kept.write(bytes(2 * io.DEFAULT_BUFFER_SIZE))
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, earlier)
     assert not [*tmp_path.iterdir()]

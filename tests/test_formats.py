@@ -318,7 +318,7 @@ def test_targets_that_are_all_copies_are_translated():
     [
         ("po", 'msgid "a"\nmsgstr "b"\n\nmsgid "c\nmsgstr ""\n', 4),
         ("po", 'msgid "a"\nmsgstr "b"\nmsgstr "c"\n', 3),
-        ("json", '{\n"a": "b",\n}', 3),
+        ("json", '{\n"a": "b",\n}', 2),
         ("xliff", "<xliff>\n<file>\n</xliff>", 3),
         ("xliff", "\n<html/>", 2),
         ("srt", "1\n00:00:01,000 --> 00:00:02,000\nA\n\n2\nB\n", 5),

@@ -3,10 +3,12 @@
 import re
 import time
 
+import numpy as np
 import pytest
 
 from glotta.documents.check import fault
 from glotta.documents.protect import KINDS, find_spans, mask_pair
+from glotta.documents.restore import Alignment, InlineTag, insertions
 
 DOG, CHIEN = "The black dog sees a cat.", "Le chien noir voit un chat."
 KEPT = [
@@ -100,6 +102,13 @@ def test_markdown_in_plain_text_keeps_its_pairs(translator):
     assert re.sub(r"\*\*|\[|\]\(docs/a.md\)", "", output) == CHIEN
     assert re.search(r"\*\*\w.*\w\*\*", output)
     assert re.search(r"\[\w.*\]\(docs/a.md\)", output)
+
+
+def test_tags_around_a_word_never_land_on_a_sign_alone():
+    weights = np.array([[0.6, 0.4, 0], [0, 1, 0]], np.float32)
+    alignment = Alignment.of_tokens(["a", "cat", "."], ["chat", "."], weights)
+    tags = [InlineTag("<a>", 1), InlineTag("</a>", 4)]
+    assert insertions("a cat.", "chat.", tags, alignment) == [(0, 0, "<a>"), (4, 4, "</a>")]
 
 
 def test_columns_are_translated_apart(translator):

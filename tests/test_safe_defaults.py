@@ -152,3 +152,10 @@ def test_training_further_forgets_nothing_and_records_every_stage(translator):
         translator.file.record["examples"],
         2,
     ]
+
+
+def test_training_further_teaches_the_network_new_characters(translator):
+    pairs = [("The dog is hot.", "Le chien est 熱い."), ("Ω is a cat.", "Ω est un chat.")]
+    model = glotta.train_translator(pairs, start_from=translator, **QUICK)
+    model.lexicon.clear()
+    assert model.translate([source for source, _ in pairs]) == [target for _, target in pairs]

@@ -17,6 +17,7 @@ from glotta.documents.tags import partners
 Floats = NDArray[np.float32]
 
 _UNIT = re.compile(r"[^\W\u2e80-\ud7ff]+(?:-[^\W\u2e80-\ud7ff]+)*['’]?|\S")
+_WORD = re.compile(r"\w")
 _KEY = re.compile(r"[A-Za-z]|[^\W\0-\u024f]")
 _INSIDE = 0.45  # of a word's attention, which puts it inside a pair of tags
 
@@ -30,8 +31,12 @@ class InlineTag(NamedTuple):
     after: str = ""
 
 
+def _bytes(text: str) -> bytes:
+    return text.replace(" ", "").replace("\ufffd", "?").encode()
+
+
 def size(text: str) -> int:
-    return len(text.replace(" ", "").replace("\ufffd", "?").encode())
+    return len(_bytes(text))
 
 
 class Alignment(NamedTuple):
@@ -58,12 +63,13 @@ class Alignment(NamedTuple):
 
 
 def insertions(
-    target: str, tags: list[InlineTag], alignment: Alignment
+    source: str, target: str, tags: list[InlineTag], alignment: Alignment
 ) -> list[tuple[int, int, str]]:
     """What to insert where in the target, in order. Pairs of tags stay properly nested."""
     units = list(_UNIT.finditer(target))
     before = alignment.shares_before([unit[0] for unit in units])
     shares = before[:, [min(tag.place, before.shape[1] - 1) for tag in tags]].T
+    signs = np.array([not _WORD.match(unit[0]) for unit in units])
     pairs = partners([tag.text for tag in tags])
     placed: list[tuple[int, int, int, str]] = []  # character, then the order among equals
     spans: dict[int, tuple[int, int]] = {}
@@ -71,7 +77,11 @@ def insertions(
         around = [span for other, span in spans.items() if pairs[other] > closing]
         beside = [span for other, span in spans.items() if pairs[other] < opening]
         gains = shares[closing] - shares[opening] - _INSIDE
-        first, stop = spans[opening] = _best_span(gains, around[-1:], beside)
+        first, stop = _best_span(gains, around[-1:], beside)
+        enclosed = _bytes(source)[tags[opening].place : tags[closing].place].decode(errors="ignore")
+        if _WORD.search(enclosed) and signs[first:stop].all():  # a link on a full stop is lost
+            first, stop = _best_span(gains - 2 * signs, around[-1:], beside)
+        spans[opening] = first, stop
         if first == stop or tags[opening].place == tags[closing].place:
             both = tags[opening].text + tags[closing].text
             placed.append((units[min(first, len(units) - 1)].start(), 3, opening, both))

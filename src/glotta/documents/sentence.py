@@ -198,7 +198,7 @@ class Sentence:
         text = output.upper() if self._shouted else output
         changes, lost = self._fill(text)
         if tags := sorted(self._tags + lost, key=lambda tag: tag.place):
-            changes += insertions(text, tags, align(self.source, output))
+            changes += insertions(self.source, text, tags, align(self.source, output))
             changes.sort(key=lambda change: change[:2])
         return replaced(text, changes).strip() or self.source
 

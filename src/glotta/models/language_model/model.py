@@ -20,7 +20,7 @@ from glotta.models.language_model.generation import (
     Sampling,
     continuations,
 )
-from glotta.models.language_model.scoring import Scorer
+from glotta.models.language_model.scoring import TokenScorer
 from glotta.models.language_model.softmax import AdaptiveSoftmax, FullSoftmax
 from glotta.models.language_model.stepper import LanguageModelStepper
 from glotta.models.language_model.suggester import Suggester
@@ -197,8 +197,8 @@ class LanguageModel(NeuralModel):
             for line, total in zip(lines, totals, strict=True)
         ]
 
-    def scorer(self, texts: int) -> Scorer:
-        return Scorer(self.stepper, self.softmax, self.cache, texts)
+    def scorer(self, texts: int) -> TokenScorer:
+        return TokenScorer(self.stepper, self.softmax, self.cache, texts)
 
     def _token_log_probs(self, lines: list[list[int]]) -> list[Floats]:
         def score(batch: list[int]) -> list[Floats]:

@@ -10,7 +10,7 @@ from glotta.models.language_model.stepper import LanguageModelStepper
 from glotta.search.protocol import Floats
 
 
-class Scorer:
+class TokenScorer:
     """Texts on their way through a language model, from the start of a line."""
 
     def __init__(
