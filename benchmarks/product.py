@@ -9,11 +9,14 @@ DIR/classify/clinc150.train.tsv.xz and DIR/dialogue/selfdialogue.train.jsonl.xz.
 """
 
 import os
+import subprocess
+import sys
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 from time import perf_counter
 
-from common import command, parse, parser, show
+from common import GLOTTA, command, median_seconds, parse, parser, show
 
 import glotta
 from glotta.data import read_conversations
@@ -39,14 +42,14 @@ def jobs(data: Path, work: Path, translator: str, language_model: str) -> dict[s
         "suggest": (["suggest", "-m", language_model, "-i"], en.suggest),
         "generate": (["generate", "-m", language_model, "-i"], en.generate),
         "translate": (["translate", "-m", translator, "-i"], en_fr.translate),
-        "chat": (["chat", "-m", bot, "-i"], lambda texts: [chatbot.reply(text) for text in texts]),
+        "chat": (["chat", "-m", bot, "-i"], lambda texts: chatbot.reply([[t] for t in texts])),
     }
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--seconds", type=float, default=120)
-    options.add_argument("--only", nargs="+")
+    options.add_argument("--only", nargs="+", help="some commands, or start")
     options.add_argument("--translator", default="en-fr")
     options.add_argument("--lm", default="en")
     arguments = parse(options)
@@ -77,9 +80,8 @@ def main() -> None:
         "Python: 1, ms",
         "Lines/s",
     )
-    for name, (start, call) in jobs(
-        arguments.data, arguments.work, arguments.translator, arguments.lm
-    ).items():
+    found = jobs(arguments.data, arguments.work, arguments.translator, arguments.lm)
+    for name, (start, call) in found.items():
         if name not in (arguments.only or [name]):
             continue
         by_command(start, texts[:1])
@@ -98,9 +100,30 @@ def main() -> None:
             single = sorted(by_call(call, [text]) for text in texts[1000:1021])[10]
             cells += 1000 * single, f"{len(many[::2]) / by_call(call, many[::2]):,.0f}"
         show(f"`{name}`", one, thousand, *cells)
-    os.environ["NUMBA_CACHE_DIR"] = str(arguments.work / f"cold-{os.getpid()}")
-    for start in [["identify"], ["translate", "-m", arguments.translator]] * (not arguments.only):
-        show(f"First `{start[0]}` after installing, s", command(*start, texts[0])[0])
+    if "start" in (arguments.only or ["start"]):
+        starting(found, texts, path)
+
+
+def starting(found: dict[str, tuple], texts: list[str], path: Path) -> None:
+    """On one core, with no compiled kernel in the cache."""
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+    numpy = partial(subprocess.run, [sys.executable, "-c", "import numpy"], check=True)
+    show("Command", "1 line, in imports of NumPy", "MB", "Compiling for a large job, s")
+    for name, many in (
+        ("identify", 100_000),
+        ("classify", 50_000),
+        ("translate", 200),
+        ("suggest", 0),
+    ):
+        os.environ["NUMBA_CACHE_DIR"] = str(path.with_name(f"cold-{name}-{os.getpid()}"))
+        start = [*found[name][0], path]
+        path.write_text(texts[1], encoding="utf-8")
+        run = partial(subprocess.run, [*GLOTTA, *start], check=True, capture_output=True)
+        theirs, ours = median_seconds(numpy, run, rounds=9)
+        megabytes = round(command(*start)[1])
+        path.write_text("\n".join(texts[:many]), encoding="utf-8")
+        cold, warm = (command(*start)[0] for _ in range(2))
+        show(f"`{name}`", ours / theirs, megabytes, cold - warm if many else "")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import threading
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import lru_cache, partial
 from itertools import chain, takewhile
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from glotta.threads import no_fork
 
 RECENT = 400  # tokens that the cache sees
 _REMEMBERED = 64  # texts
+_REMEMBERED_LINES, _LONG_LINE = 4096, 2000
 _AROUND_NAMES = re.compile("'s$|-|^[a-z]+'")
 _APOSTROPHE = re.compile(r"\w(['’])")
 
@@ -87,6 +89,11 @@ class Passage:
     words: OwnWords
 
 
+def _folded(fold: LineFolding, line: str) -> str:
+    """Each word is followed by a space."""
+    return f"{fold(line)} " if (line := visible(normalise(line))) else ""
+
+
 class PassageReader:
     """Keeps the last texts that it read, so that typing on reads only the new words.
 
@@ -94,7 +101,8 @@ class PassageReader:
     """
 
     def __init__(self, stepper: LanguageModelStepper, fold: LineFolding) -> None:
-        self._stepper, self._fold = stepper, fold
+        self._stepper, self._folded = stepper, partial(_folded, fold)
+        self._known_lines = lru_cache(_REMEMBERED_LINES)(self._folded)
         history = History.empty(1, stepper.start.shape[2])
         self._blank = Passage(stepper.start, history, [], OwnWords())
         self._recent: dict[str, Passage] = {}
@@ -102,7 +110,7 @@ class PassageReader:
 
     def read(self, texts: list[str]) -> list[Passage]:
         """Each text is taken to end with a whole word."""
-        folded = ["\n".join(map(self._folded, text.split("\n"))) for text in texts]
+        folded = list(map(self._folded_text, texts))
         with no_fork, self._lock:
             known = [max(filter(t.startswith, self._recent), key=len, default="") for t in folded]
             passages = [self._recent.get(text, self._blank) for text in known]
@@ -116,9 +124,11 @@ class PassageReader:
                 del self._recent[text]
         return passages
 
-    def _folded(self, line: str) -> str:
-        """Each word is followed by a space."""
-        return f"{self._fold(line)} " if (line := visible(normalise(line))) else ""
+    def _folded_text(self, text: str) -> str:
+        """The finished lines come again at every key."""
+        *lines, last = text.split("\n")
+        found = [(self._known_lines if len(n) < _LONG_LINE else self._folded)(n) for n in lines]
+        return "\n".join([*found, self._folded(last)])
 
     def _read_on(
         self, passages: list[Passage], known: list[str], texts: list[str]
