@@ -1,6 +1,7 @@
 """What the benchmarks of the networks share."""
 
 import argparse
+import compileall
 import os
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 from statistics import median
 from time import perf_counter
 
+import glotta
 from glotta.data import read_lines
 
 GLOTTA = [sys.executable, "-m", "glotta"]
@@ -29,6 +31,7 @@ def parse(found: argparse.ArgumentParser) -> argparse.Namespace:
     """The arguments. This process and its children are then held to `--cores` cores."""
     arguments = found.parse_args()
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.cores])
+    compileall.compile_dir(Path(glotta.__file__).parent, quiet=1)  # as installing does
     arguments.work = arguments.work or Path(tempfile.mkdtemp(prefix="glotta-"))
     arguments.work.mkdir(parents=True, exist_ok=True)
     return arguments
