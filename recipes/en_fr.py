@@ -47,7 +47,6 @@ WEIGHTS = {
     "teacher/*": 1,
 }
 OFFICIAL = "europarl-* canada-laws*"
-GENERAL_SHARE = 0.45  # of the official pairs, which are kept
 
 TU = re.compile(
     r"\b(?:tu|te|toi|ta|tes|(?<!\b(?:le|un|ce|du) )ton|l(?:e|a|es) tien(?:ne)?s?)\b|\bt'", re.I
@@ -132,7 +131,7 @@ def words_of(text: str) -> list[str]:
     return text.lower().split()
 
 
-def most_general(lines: list[str], general: Counter[str]) -> list[str]:
+def most_general(lines: list[str], general: Counter[str], share: float) -> list[str]:
     """The pairs whose English is most like general text (Moore and Lewis 2010, by single words).
 
     Those that are very short or long, or unequal in length, are left out.
@@ -150,15 +149,20 @@ def most_general(lines: list[str], general: Counter[str]) -> list[str]:
             return -math.inf
         return sum(gains.get(word, 0) for word in words) / len(words)
 
-    return heapq.nlargest(round(GENERAL_SHARE * len(lines)), dict.fromkeys(lines), key=generality)
+    return heapq.nlargest(round(share * len(lines)), dict.fromkeys(lines), key=generality)
 
 
 def prepare(
-    path: Path, work: Path, commanding: set[str], counts: Counter[str], general: Counter[str]
+    path: Path,
+    work: Path,
+    commanding: set[str],
+    counts: Counter[str],
+    general: Counter[str],
+    share: float,
 ) -> Path:
     lines, generator = [*read_lines(path)], random.Random(1)
     if matches(path.name, OFFICIAL):
-        lines = most_general(lines, general)
+        lines = most_general(lines, general, share)
     pairs = pairs_of(lines)
     if path.name.startswith("wiktionary"):
         pairs = commonest_senses(pairs, counts)
@@ -183,6 +187,9 @@ def training_files(folder: Path, teacher: Path, work: Path) -> dict[str, Path]:
 def main() -> None:
     options = parser(__doc__, "en-fr")
     options.add_argument("--teacher", type=Path, help="if not DIR/enfr/teacher.tsv.xz")
+    options.add_argument(
+        "--official", type=float, default=0.45, help="the share of Europarl and the laws to keep"
+    )
     arguments, others = options.parse_known_args()
     folder, work = arguments.data / "enfr", arguments.work
 
@@ -200,7 +207,12 @@ def main() -> None:
     )
     with ProcessPoolExecutor() as pool:
         job = partial(
-            prepare, work=work / "ready", commanding=commanding, counts=counts, general=general
+            prepare,
+            work=work / "ready",
+            commanding=commanding,
+            counts=counts,
+            general=general,
+            share=arguments.official,
         )
         paths = list(pool.map(job, files.values()))
     weights = [next(WEIGHTS[p] for p in WEIGHTS if matches(name, p)) for name in files]

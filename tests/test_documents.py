@@ -67,6 +67,14 @@ def test_a_wrapped_paragraph_is_translated_whole_into_as_many_lines(
     assert remembered == "Oui." + "\n" * WRAPPED.count("\n")
 
 
+def test_a_paragraph_stays_whole_wherever_it_stands_in_a_long_file(translator, command, tmp_path):
+    source, model = tmp_path / "a.txt", tmp_path / "m.glotta"
+    source.write_text("\n" * 1998 + WRAPPED)
+    translator.save(model)
+    lines = command("translate", "-m", model, "-i", source).lines
+    assert lines == [""] * 1998 + translator.translate(WRAPPED).splitlines()
+
+
 @pytest.mark.parametrize(
     "lines",
     [

@@ -12,7 +12,7 @@ from glotta.cli.streams import print_notes
 from glotta.data.formats import open_table
 from glotta.data.lines import file_name, is_pipe
 from glotta.data.objects import ObjectBatch
-from glotta.data.plain import PLAIN, plain_table
+from glotta.data.plain import PLAIN, plain_table, whole_paragraphs
 from glotta.data.report import Log, Report, counted, quoted
 from glotta.data.schema import TEXT, Schema
 from glotta.data.tables import NOT_RECORDS, Piece, RowBatch, Table, Values
@@ -75,7 +75,10 @@ def answer_input(
     else:
         schema = Schema(fields, answering=True).naming(given.field)
         table = open_table(given.path, schema, given.encoding, log, given.format, size)
-        lines = running_text if running_text and table.layout == PLAIN else lines
+        if running_text and table.layout == PLAIN:
+            lines = running_text
+            if not is_pipe(given.path):  # a program may be waiting for each line's answer
+                table = plain_table(whole_paragraphs(piece().records for piece in table.pieces))
     with ExitStack() as stack:
         job = _Answerer(table, lines, columns, "Argument" if given.texts else None, log)
         write: Callable[[Any], object] = stack.enter_context(sink(output))

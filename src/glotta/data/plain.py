@@ -33,6 +33,18 @@ def plain_table(chunks: Iterator[list[str]]) -> Table:
     return Table(PLAIN, ["text"], {"text": [(0,)]}, numbered(chunks, _lines), _from_bytes, ".txt")
 
 
+def whole_paragraphs(chunks: Iterator[list[str]]) -> Iterator[list[str]]:
+    """The same lines, in chunks that end at a blank line wherever they hold one."""
+    held: list[str] = []
+    for chunk in chunks:
+        blanks = (index + 1 for index, line in enumerate(chunk) if not line.strip())
+        cut = max(blanks, default=len(chunk))
+        yield held + chunk[:cut]
+        held = chunk[cut:]
+    if held:
+        yield held
+
+
 def _from_bytes(name: str, numbers: range, block: bytes) -> RowBatch:
     return _lines(numbers, lines_in(block, numbers[0], name))
 
