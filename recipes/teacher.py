@@ -3,11 +3,11 @@
     pip install ctranslate2 transformers
     python recipes/teacher.py --data DIR -o teacher.tsv --model google-t5/t5-base --device cuda
 
-It reads the English that `english_texts` lists, or `--english FILE` with lines of text TAB source.
-It writes English TAB French TAB source. The search is greedy, among the pieces that occur in French
-or in the English. On a CPU it runs in CTranslate2 with int8 weights, where T5-small translates
-about 1,000 words a second and T5-base a quarter of that.
-The path for a GPU has been run on a CPU only.
+It reads the English that `english_texts` lists, and any `--english FILE` of text TAB source. It
+writes English TAB French TAB source. The search is greedy, among the pieces that occur in French or
+in the English. On a CPU it runs in CTranslate2 with int8 weights, where google-t5/t5-small
+translates about 1,000 words a second and T5-base a quarter of that. The path for a GPU has been run
+on a CPU only.
 """
 
 import re

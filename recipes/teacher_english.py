@@ -4,7 +4,8 @@
     python recipes/teacher_english.py --data DIR -o sampled.tsv --device cuda
 
 Each sample goes on from a few words of real text, and its whole sentences are kept. It writes
-lines of English TAB genre. An H100 samples about ten million words a minute.
+lines of English TAB genre. It is sized for a GPU, but has been run on a CPU only, and no built-in
+model has read its output.
 """
 
 import random
