@@ -103,7 +103,7 @@ def damage(model: glotta.Translator, sources: list[str]) -> None:
             marked.append(" ".join(words))
         outputs = model.translate(texts)
         counts = (
-            sum(map(loops, texts, outputs)),
+            sum(map(loops, texts, outputs, strict=True)),
             sum(bool(numbers(a) - numbers(b)) for a, b in zip(texts, outputs, strict=True)),
             sum(out.count(i) != 1 for out, i in zip(model.translate(marked), inserts, strict=True)),
             sum(not output.strip() for output in outputs),

@@ -48,7 +48,7 @@ def main() -> None:
         model = glotta.load(path)
         tests = general, data / f"enfr/tatoeba.{split}.tsv.xz"
         scores = [glotta.evaluate(model, test).bleu for test in tests]
-        right = sum(map(str.__eq__, model.translate([*TERMS]), TERMS.values()))
+        right = sum(map(str.__eq__, model.translate([*TERMS]), TERMS.values(), strict=True))
         used = sum(TERMS[t] in model.translate(f"Please open the {t} now.") for t in TERMS)
         show(label, *scores, glotta.evaluate(model, **captions(data, split)).bleu, right, used)
 

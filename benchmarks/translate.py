@@ -80,7 +80,10 @@ def decoding_speed(path: Path, text: list[str], sources: list[str], references: 
     show("One a call", len(sources) / ours, len(sources) / theirs, theirs / ours)
     for size in (1, 7, 200):
         outputs = model.translate(sources, batch_size=size)
-        show(f"Answers changed at batch size {size}", sum(map(str.__ne__, outputs, expected)))
+        show(
+            f"Answers changed at batch size {size}",
+            sum(map(str.__ne__, outputs, expected, strict=True)),
+        )
     runs = [command("translate", "-m", path, sources[0]) for _ in range(5)]
     show("One sentence by the command: seconds, MB", *np.median(runs, axis=0))
     many = path.with_name("many.txt")

@@ -218,7 +218,7 @@ def main() -> None:
     weights = [next(WEIGHTS[p] for p in WEIGHTS if matches(name, p)) for name in files]
 
     sides = (read_lines(arguments.data / f"wmt14-enfr/newstest2013.{s}.xz") for s in ("en", "fr"))
-    valid = [*map(one_style, *sides)]
+    valid = [*map(one_style, *sides, strict=True)]
     for name in "tatoeba.dev", *VALID_PROGRAMS:
         valid += [p for p in read(folder / f"{name}.tsv.xz") if not says_tu(*p, commanding)]
     train(

@@ -28,7 +28,7 @@ def forked_map[T, R](
     processes: int,
     alone: int = 0,
     in_each: Callable[[], object] = tuple,
-) -> Generator[R, None, None]:
+) -> Generator[R]:
     """`map`, by this process for the first `alone` items, then by workers that first run `in_each`.
 
     Only Linux gets workers. Elsewhere each would run the user's script again.

@@ -44,7 +44,7 @@ class Sides(list[list[str]]):
             for side in self
         ]
 
-    def where(self, chosen: list[bool]) -> "Sides":
+    def where(self, chosen: list[bool]) -> Sides:
         some = Sides([*compress(side, chosen)] for side in self)
         if "keys" in vars(self):
             some.keys = [[*compress(side, chosen)] for side in self.keys]
@@ -100,7 +100,7 @@ class Copied:
     reason = "copied"
 
     def __call__(self, sides: Sides) -> Flags:
-        return np.fromiter(map(str.__eq__, *sides.keys), bool, len(sides[0]))
+        return np.fromiter(map(str.__eq__, *sides.keys, strict=True), bool, len(sides[0]))
 
 
 class Duplicate:

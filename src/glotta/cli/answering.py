@@ -56,7 +56,7 @@ def answer_input(
     *,
     fields: tuple[str, ...] = TEXT,
     size: int = 2000,
-    forked: "Model | None" = None,
+    forked: Model | None = None,
     running_text: Callable[[list[str]], Iterable[str]] | None = None,
 ) -> None:
     """Answer every text, in batches of `size`.

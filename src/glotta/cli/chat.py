@@ -21,7 +21,7 @@ _NEW, _QUIT = "/new", "/quit"
 
 
 def _replies(
-    bot: "Chatbot",
+    bot: Chatbot,
     turns: deque[str],
     threshold: float | None,
     search: dict[str, Any],
@@ -110,5 +110,5 @@ def chat(
                 console.print(Text.assemble(("bot › ", "bold cyan"), (shown, "cyan")))
             else:
                 console.print("(a new conversation)", style="dim", highlight=False)
-    except (EOFError, KeyboardInterrupt):
+    except EOFError, KeyboardInterrupt:
         console.print()

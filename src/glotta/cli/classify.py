@@ -51,7 +51,7 @@ def classify(
 
 
 def label_input(
-    classifier: "Classifier",
+    classifier: Classifier,
     given: Input,
     names: tuple[str, str],
     labels: str | None,
@@ -79,7 +79,7 @@ def label_input(
             return map(show, objects(texts, explain))
         found = classifier.classify(texts, labels=labels, threshold=least)
         shares = (found.probabilities.astype(float) * 10**_DIGITS).round().astype(int)
-        return map(best_line, found.labels, shares.tolist())
+        return map(best_line, found.labels, shares.tolist(), strict=True)
 
     def columns(texts: list[str]) -> dict[str, list[Any]]:
         found = classifier.classify(texts, labels=labels, threshold=least)
@@ -147,13 +147,13 @@ def train_classifier(
         raise Exit(130)
 
 
-def _answer(model: "Classifier", label: str, probability: float) -> Answer:
+def _answer(model: Classifier, label: str, probability: float) -> Answer:
     name = {"name": model.names.get(label, label)} if model.names else {}
     return {"label": label, "probability": round(probability, _DIGITS)} | name
 
 
 def _objects(
-    model: "Classifier",
+    model: Classifier,
     texts: list[str],
     explain: bool,
     *,

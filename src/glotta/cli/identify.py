@@ -51,7 +51,7 @@ def identify(
 
 
 def _in_detail(
-    model: "Identifier",
+    model: Identifier,
     given: Input,
     languages: str | None,
     spans: bool,
@@ -105,23 +105,23 @@ def _in_detail(
     answer_input(given, lines, columns, size=_BATCH_LINES, forked=model)
 
 
-def _span_line(span: "Span") -> str:
+def _span_line(span: Span) -> str:
     return f"{span.start} {span.end} {span.label} {span.probability:.{_DIGITS}f}"
 
 
-def _described(model: "Identifier", label: str, script: str, chance: float) -> dict[str, Any]:
+def _described(model: Identifier, label: str, script: str, chance: float) -> dict[str, Any]:
     name = {"name": model.names.get(label, label)} if model.names else {}
     return {"label": label, "probability": round(chance, _DIGITS), **name, "script": script}
 
 
-def _shares(spans: list["Span"]) -> dict[str, float]:
+def _shares(spans: list[Span]) -> dict[str, float]:
     from glotta.models.classifier.identifier import language_shares
 
     return {label: round(share, _DIGITS) for label, share in language_shares(spans).items()}
 
 
 def _objects(
-    model: "Identifier",
+    model: Identifier,
     languages: str | None,
     spans: bool,
     top: int,

@@ -24,13 +24,13 @@ if TYPE_CHECKING:
 _LINES = 2000
 
 
-def _load(name: str, threads: int | None = None) -> "LanguageModel":
+def _load(name: str, threads: int | None = None) -> LanguageModel:
     from glotta.models.loading import load_as
 
     return load_as(name, glotta.LanguageModel, threads)
 
 
-def _described(suggestion: "Suggestion") -> dict[str, Any]:
+def _described(suggestion: Suggestion) -> dict[str, Any]:
     return suggestion._asdict() | {
         "replaces": suggestion.replaces,
         "corrected": suggestion.corrected,
@@ -157,7 +157,7 @@ def score(
 
 
 def _score_pairs(
-    model: "Translator", sources: list[str], targets: list[str] | None = None
+    model: Translator, sources: list[str], targets: list[str] | None = None
 ) -> list[dict[str, Any]]:
     """Without `targets`, each of `sources` is a line that holds both."""
     if targets is None:
@@ -169,7 +169,7 @@ def _score_pairs(
     return [{"log_prob": log_prob} for log_prob in model.score(sources, targets)]
 
 
-def _score_lines(lm: "LanguageModel", lines: list[str], by_word: bool) -> list[dict[str, Any]]:
+def _score_lines(lm: LanguageModel, lines: list[str], by_word: bool) -> list[dict[str, Any]]:
     from glotta.models.language_model.model import count_predictions, perplexity_of
     from glotta.text.tokenizers import normalise
 

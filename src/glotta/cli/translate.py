@@ -45,7 +45,7 @@ def load_translator(
     lm: str | None = None,
     lm_weight: float | None = None,
     device: str = "cpu",
-) -> "Translator":
+) -> Translator:
     """One translator, or the ensemble that several names or a language model call for."""
     from glotta.models.loading import load_as
 
@@ -115,7 +115,7 @@ def translate(
 
     numbers = itertools.count(1)
 
-    def best(texts: list[str]) -> list[list["Hypothesis"]]:
+    def best(texts: list[str]) -> list[list[Hypothesis]]:
         found = model.alternatives(texts, count, **search)
         for each, number in zip(found, numbers, strict=False):
             if each and each[0].ended == "limit":
@@ -162,12 +162,12 @@ def translate(
     answer_input(given, lines, columns, fields=("source",), size=_LINES, running_text=prose)
 
 
-def _described(hypothesis: "Hypothesis") -> dict[str, Any]:
+def _described(hypothesis: Hypothesis) -> dict[str, Any]:
     return hypothesis._asdict() | {"ended": hypothesis.ended}
 
 
 def _translate_file(
-    model: "Translator", source: Path | None, output: Path | None, **settings: Any
+    model: Translator, source: Path | None, output: Path | None, **settings: Any
 ) -> None:
     content, started, shown = io.BytesIO(), time.monotonic(), 0.0
     on_terminal = sys.stderr.isatty()

@@ -83,8 +83,8 @@ def choose(
             + " To read whole lines, add --format text."
             * (schema.answering and not header)
         )
-    best = max(readings, key=lambda r: sum(map(_loosely_named, fields, r)))
-    if schema.labelled and not any(map(_named, fields, best)):
+    best = max(readings, key=lambda r: sum(map(_loosely_named, fields, r, strict=False)))
+    if schema.labelled and not any(map(_named, fields, best, strict=False)):
         _require_label_first(best[0], best[1], where)
     others = [column for column in table if column not in best]
     return {field: _with_companion(field, c, others) for field, c in zip(fields, best, strict=True)}

@@ -47,7 +47,7 @@ def _declared(start: bytes, name: str, declaration: re.Pattern[bytes]) -> str:
     try:
         # A declaration that could be read as ASCII is not in UTF-16, whatever it says.
         return encoding if "<".encode(encoding) == b"<" else "utf-8"
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         line = start.count(b"\n", 0, found.start() if found else 0) + 1
         raise DataError(
             f"{name}, line {line:,}: the encoding {encoding[:30]} is unknown. "

@@ -82,5 +82,5 @@ def header_fields(header: str) -> dict[str, str]:
 def read_mo(content: bytes, name: str) -> polib.MOFile:
     try:
         return polib.mofile(content)
-    except (OSError, ValueError, LookupError, struct.error):
+    except OSError, ValueError, LookupError, struct.error:
         raise DataError(f"{name} is not an MO file, or is damaged. Give its PO file.") from None

@@ -127,14 +127,14 @@ def require_encoding(encoding: str) -> str:
     """The standard name of an encoding of text."""
     try:
         " ".encode(encoding)
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise OptionError(
             f"--encoding {encoding} is unknown. Use a name such as utf-8, cp1252 or utf-16."
         ) from None
     return codecs.lookup(encoding).name
 
 
-def read_blocks(path: FilePath | None) -> Generator[bytes, None, None]:
+def read_blocks(path: FilePath | None) -> Generator[bytes]:
     """The decompressed bytes, as they become available."""
     from xopen import xopen
 

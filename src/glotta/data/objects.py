@@ -60,7 +60,7 @@ def _leniently(line: str) -> tuple[object, bool]:
     try:
         item = json.loads(line, strict=False)
         text = json.dumps(item, ensure_ascii=False) if "\\ud" in line.lower() else ""
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return Malformed("not valid JSON" if line.strip() else BLANK), False
     whole = text.encode(errors="replace").decode()
     return (item, False) if whole == text else (json.loads(whole), True)
@@ -141,12 +141,12 @@ def _parsed(shape: Any, numbers: range, lines: list[str]) -> RowBatch:
     halves = []
     try:
         items = list(map(decode, lines))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         items = []
         for index, line in enumerate(lines):
             try:
                 items.append(decode(line))
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 item, halved = _leniently(line)
                 items.append(item)
                 halves += [index] * halved

@@ -32,7 +32,7 @@ class ArrowBatch(RowBatch):
                 column = column.cast(pa.string())
         try:
             return list(column.to_pylist())
-        except (ValueError, OverflowError):  # times that Python's types cannot hold
+        except ValueError, OverflowError:  # times that Python's types cannot hold
             return list(column.cast(pa.string()).to_pylist())
 
     def _taken(self, indexes: list[int]) -> Any:

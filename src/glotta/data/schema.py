@@ -37,7 +37,7 @@ class Schema:
         """Whether a whole line can be a record."""
         return (len(self.fields) == 1 or self.answering) and not self.columns
 
-    def naming(self, columns: Columns) -> "Schema":
+    def naming(self, columns: Columns) -> Schema:
         """With the option's columns. `a+b` joins two, as does `a,b` where one text is wanted."""
         if columns is None:
             return self

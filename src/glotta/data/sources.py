@@ -35,7 +35,7 @@ class Source:
     encoding: str
 
     @classmethod
-    def of(cls, data: Data, schema: Schema, encoding: str) -> "Source":
+    def of(cls, data: Data, schema: Schema, encoding: str) -> Source:
         """Tell paths from records."""
         if isinstance(data, str | os.PathLike):
             return cls([data], (), schema, encoding)

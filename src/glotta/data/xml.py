@@ -20,19 +20,19 @@ class Element:
     __slots__ = ("attributes", "children", "line", "name", "parent", "start", "stop")
 
     def __init__(
-        self, name: str, attributes: dict[str, str], parent: "Element | None", line: int, start: int
+        self, name: str, attributes: dict[str, str], parent: Element | None, line: int, start: int
     ) -> None:
         self.name, self.attributes, self.parent = name, attributes, parent
         self.line, self.start, self.stop = line, start, start
         self.children: list[Element | str] = []
 
-    def all(self, name: str) -> list["Element"]:
+    def all(self, name: str) -> list[Element]:
         return [each for each in self.children if isinstance(each, Element) and each.name == name]
 
-    def first(self, name: str) -> "Element | None":
+    def first(self, name: str) -> Element | None:
         return next(iter(self.all(name)), None)
 
-    def ancestry(self) -> Iterator["Element"]:
+    def ancestry(self) -> Iterator[Element]:
         """Itself, and the elements around it from the inside out."""
         element: Element | None = self
         while element:

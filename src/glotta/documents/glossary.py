@@ -100,7 +100,7 @@ class Glossary:
 
 
 def _as_written(entry: _TermEntry, written: list[str]) -> bool:
-    return all(map(str.startswith, written, entry.units))
+    return all(map(str.startswith, written, entry.units, strict=False))
 
 
 @lru_cache(50_000)

@@ -26,7 +26,7 @@ def seems_to_loop(source: str, output: str) -> bool:
     if len(set(words)) == len(words):
         return False
     pairs = [*pairwise(words)]
-    if len(set(pairs)) < len(pairs) or any(map(eq, words, words[1:])):
+    if len(set(pairs)) < len(pairs) or any(map(eq, words, words[1:], strict=False)):
         given, refrain = _words(source), _most_often([*pairwise(pairs)])
         if _false_echo(given, words) or refrain > max(2, _most_often(given)):
             return True

@@ -84,7 +84,7 @@ class Document:
         for rank in range(max(map(len, own + inner))):
             chosen = [each[min(rank, len(each) - 1)] for each in own + inner]
             texts = [each.text for each in chosen]
-            text = "".join(map(str.__add__, self._gaps, (*texts[: len(own)], "")))
+            text = "".join(map(str.__add__, self._gaps, (*texts[: len(own)], ""), strict=True))
             if inner:
                 text = self._with_branches(text, texts[len(own) :])
             joined.append(Hypothesis.of(text, chosen))

@@ -84,7 +84,7 @@ class Sentence:
         texts = (span.text for span in self._spans)
         return _STAND_IN.sub(lambda _: next(texts), self._outline) if self._spans else self._outline
 
-    def with_terms(self, glossary: Glossary) -> "Sentence":
+    def with_terms(self, glossary: Glossary) -> Sentence:
         """This sentence, bound to a glossary."""
         # The network would not see all of `MP3 player`, and a lone term needs no network.
         written = self.written
@@ -102,7 +102,7 @@ class Sentence:
             sentence.prompt = hinted(sentence.source, [term[:3] for term in sentence.terms])
         return sentence
 
-    def insisting(self, output: str) -> "Sentence | None":
+    def insisting(self, output: str) -> Sentence | None:
         """The sentence with a placeholder for each term that `output` lacks, if it lacks any."""
         lacking = {term.target.lower() for term in missing_terms(self.terms, output)}
         if not (lacking and self._glossary):
@@ -124,7 +124,7 @@ class Sentence:
         inside = all(term.start <= a and b <= term.end and p.kind != _TERM for a, b, p in met)
         return [span for *_, span in met] if inside else None
 
-    def _protecting(self, terms: list[Term]) -> "Sentence":
+    def _protecting(self, terms: list[Term]) -> Sentence:
         """The sentence with these terms of `written` as spans that hold their translations."""
         written = self.written
         new = [
@@ -160,7 +160,7 @@ class Sentence:
             span for *_, span in self._places(output)[0] if span in self._ordered
         ] == self._ordered
 
-    def in_pieces(self) -> list[tuple[str, "Sentence"]]:
+    def in_pieces(self) -> list[tuple[str, Sentence]]:
         """Pieces with one such argument each, to translate apart, and the space before each."""
         places = [found.start() for found in _STAND_IN.finditer(self._outline)]
         cuts = [self._spans.index(span) for span in self._ordered[1:]]

@@ -73,7 +73,7 @@ class DocumentTranslator:
             again = self.search([prompts[index] for index in flawed], wide, wide)
             for index, hypotheses in zip(flawed, again, strict=True):
                 found[index] = hypotheses
-        return [*map(_soundest, sentences, found)]
+        return [*map(_soundest, sentences, found, strict=True)]
 
     def _restored(
         self, sentence: Sentence, found: Ranked, aligned: dict[tuple[str, str], Alignment]

@@ -113,7 +113,7 @@ def evaluate_classifier(
         counts.update(zip(labels, found.labels, strict=True))
         passed = found.probabilities[:, None] >= np.array(_THRESHOLDS, np.float32)
         answered += passed.sum(axis=0)
-        right += passed[list(map(str.__eq__, labels, found.labels))].sum(axis=0)
+        right += passed[list(map(str.__eq__, labels, found.labels, strict=True))].sum(axis=0)
     if not counts:
         raise DataError("There are no examples to evaluate on.")
     possible = {*model.labels, *(answer for _, answer in counts)}

@@ -67,7 +67,7 @@ def evaluate_chatbot(
         100 * first / len(tasks),
         100 * max(counts.values()) / len(tasks),
         100 * len(counts) / len(tasks),
-        100 * sum(map(str.__eq__, map(normalise, outputs), references)) / len(tasks),
+        100 * sum(map(str.__eq__, map(normalise, outputs), references, strict=True)) / len(tasks),
         bleu_for(references).corpus_score(outputs, [references]).score,
         CHRF().corpus_score(outputs, [references]).score,
         examples,

@@ -9,7 +9,7 @@ from glotta.models.file import ModelFile
 from glotta.threads import thread_count
 
 _REMEMBERED = 4
-_recent: dict[tuple[str, int | None], "Model"] = {}
+_recent: dict[tuple[str, int | None], Model] = {}
 
 
 class Model:

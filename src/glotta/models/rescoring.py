@@ -38,11 +38,11 @@ class _Entry(NamedTuple):
 
 @overload
 def rescore(
-    model: "LanguageModel", sources: Iterable[str], *, weight: float = ...
+    model: LanguageModel, sources: Iterable[str], *, weight: float = ...
 ) -> Iterator[list[Rescored]]: ...
 @overload
 def rescore(
-    model: "Translator | LanguageModel",
+    model: Translator | LanguageModel,
     sources: Sequence[str] | None,
     nbest: Iterable[str],
     weight: float = ...,

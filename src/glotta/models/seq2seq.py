@@ -75,7 +75,7 @@ class Seq2Seq(NeuralModel):
 
         size = min(batch_size, max(1, _MAX_ROWS // beam))
         found = self._in_batches([*map(len, sources)], size, search)
-        return [*map(self._hypotheses, sources, found)]
+        return [*map(self._hypotheses, sources, found, strict=True)]
 
     def _beam_search(
         self, decoding: Decoding, limits: Ints, beam: int, wanted: int

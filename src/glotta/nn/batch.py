@@ -31,13 +31,13 @@ class Batch:
     def tokens(self) -> int:
         return int(np.count_nonzero(self.targets != PADDING))
 
-    def carry(self, state: "list[Tensor]", rows: slice, earlier: "Tensor | None") -> None:
+    def carry(self, state: list[Tensor], rows: slice, earlier: Tensor | None) -> None:
         """Let the rows of running text that go on from the last batch start where it ended."""
         count = max(0, min(self.carried, rows.stop) - rows.start)
         for part, old in zip(state, earlier if count and earlier is not None else (), strict=False):
             part[:count] = old[rows.start : rows.start + count]
 
-    def right_to_left(self) -> "Batch":
+    def right_to_left(self) -> Batch:
         """The same pairs with both sides backward, and their end marks still at the end."""
         assert self.sources is not None and self.source_lengths is not None
         targets = _backward(self.targets, np.count_nonzero(self.targets != PADDING, 1))

@@ -88,7 +88,7 @@ class Network(nn.Module):
             self.output_bias.copy_(log_counts - log_counts.median())
 
     @property
-    def members(self) -> Sequence["Network"]:
+    def members(self) -> Sequence[Network]:
         """The networks that learn, as in an ensemble."""
         return [self]
 

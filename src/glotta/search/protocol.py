@@ -44,7 +44,7 @@ class Hypothesis(_Scored):
         return self
 
     @classmethod
-    def of(cls, text: str, parts: Sequence["Hypothesis"]) -> Self:
+    def of(cls, text: str, parts: Sequence[Hypothesis]) -> Self:
         """The hypothesis for a text that is made from the texts of `parts`."""
         _, log_probs, scores = zip(*parts, strict=True)
         endings = {part.ended for part in parts}

@@ -30,7 +30,7 @@ async def read_fields(request: Request, files: int = 0) -> Fields:
         return fields | dict(parse_qsl(body, errors="strict", max_num_fields=100))
     except UnicodeError:
         raise Refusal("Invalid request: the text is not UTF-8") from None
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Refusal("Invalid JSON format" if "json" in kind else "Invalid form") from None
 
 
@@ -43,7 +43,7 @@ def required(fields: Fields, name: str) -> Any:
 def number(fields: Fields, name: str, default: int, most: int) -> int:
     try:
         value = int(fields.get(name) or default)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise Refusal(f"Invalid request: {name} parameter is not a number") from None
     if value > most:
         raise Refusal(f"Invalid request: {name} parameter must be <= {most}")

@@ -55,7 +55,7 @@ class Access:
             raise Refusal("Requests from other sites are off. See --allow-origin.", 403)
 
     @classmethod
-    def of(cls, host: str, api_key: str | None, origins: Sequence[str]) -> "Access":
+    def of(cls, host: str, api_key: str | None, origins: Sequence[str]) -> Access:
         origins = [origin.rstrip("/") for origin in origins]
         named = [urlsplit(origin).hostname or "" for origin in origins]
         return cls(

@@ -90,7 +90,7 @@ class RecipeInputs:
     valid: Corpus
     validated: bool  # on other data than the training data
     budget: Budget
-    hardware: "Hardware"
+    hardware: Hardware
     processes: int
     options: TrainingOptions
     base: Architecture | None  # the shape of the model that is trained further

@@ -105,7 +105,7 @@ class HtmlReader:
     def is_verbatim(self) -> bool:
         return bool(self._open) and self._open[-1][1]
 
-    def within(self) -> "HtmlReader":
+    def within(self) -> HtmlReader:
         """A reader for a paragraph at this place, whose own open elements end with it."""
         reader = HtmlReader()
         reader._open = self._open[-_LOOKED_BACK:]

@@ -96,7 +96,7 @@ def _forms(rule: str, where: str) -> list[list[int]]:
         return []
     try:
         forms = [*map(gettext.c2py(found[2].strip()), _COUNTS)]
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise DataError(f"{where}: the header's Plural-Forms is not a valid rule.") from None
     return [[n for n in _COUNTS if forms[n] == form] for form in range(int(found[1]))]
 

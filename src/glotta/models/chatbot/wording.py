@@ -28,12 +28,12 @@ class Wording(NamedTuple):
     vectors: Array
     weights: Array
 
-    def likeness(self, other: "Wording") -> Array:
+    def likeness(self, other: Wording) -> Array:
         """For each of these words, how near the nearest of the other's is, from 0 to 1."""
         near = np.maximum(self.vectors @ other.vectors.T, self.stems[:, None] == other.stems)
         return np.asarray(near.max(axis=1, initial=0))
 
-    def coverage(self, other: "Wording") -> float:
+    def coverage(self, other: Wording) -> float:
         """The share of what these words say that the other's say too."""
         return float(self.likeness(other) @ self.weights / max(self.weights.sum(), 1e-6))
 

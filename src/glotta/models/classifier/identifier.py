@@ -74,7 +74,7 @@ class Identifications(Predictions):
     @overload
     def __getitem__(self, index: int) -> Identification: ...
     @overload
-    def __getitem__(self, index: slice) -> "Identifications": ...
+    def __getitem__(self, index: slice) -> Identifications: ...
     def __getitem__(self, index: int | slice) -> Any:
         chances, columns = self.probabilities[index], self._columns[index]
         if isinstance(index, slice):
@@ -85,7 +85,9 @@ class Identifications(Predictions):
 
     def __iter__(self) -> Iterator[Identification]:
         kinds = map(_in_script, repeat(Identification), self.scripts)
-        return map(_new, kinds, zip(self.labels, self.probabilities.tolist(), strict=True))
+        return map(
+            _new, kinds, zip(self.labels, self.probabilities.tolist(), strict=True), strict=True
+        )
 
 
 class Identifier(Classifier):
@@ -139,7 +141,7 @@ class Identifier(Classifier):
         starts, ends, columns = rows.T
         labels, kinds = self._answers[columns].tolist(), self._span_kinds[columns].tolist()
         fields = zip(starts.tolist(), ends.tolist(), labels, probabilities.tolist(), strict=True)
-        spans = list(map(_new, kinds, fields))
+        spans = list(map(_new, kinds, fields, strict=True))
         return [spans[first:end] for first, end in pairwise(bounds.tolist())]
 
     def _predictions(self, found: Array, probabilities: Array) -> Identifications:

@@ -50,7 +50,7 @@ class Classifier(Model):
 
     kind = "classifier"
 
-    def __new__(cls, file: ModelFile, threads: int | None = None) -> "Classifier":
+    def __new__(cls, file: ModelFile, threads: int | None = None) -> Classifier:
         from glotta.models.classifier.identifier import Identifier
 
         return super().__new__(Identifier if file.settings.get("features") == "spelling" else cls)
@@ -123,7 +123,10 @@ class Classifier(Model):
         found, probabilities = self._predict(as_texts(text), bias, top, threshold)
         counts = (found != NO_LABEL).sum(axis=1).clip(1).tolist()
         rows = zip(found.tolist(), probabilities.tolist(), counts, strict=True)
-        ranked = [list(map(self._prediction, best[:count], shares)) for best, shares, count in rows]
+        ranked = [
+            list(map(self._prediction, best[:count], shares, strict=False))
+            for best, shares, count in rows
+        ]
         return ranked[0] if isinstance(text, str) else ranked
 
     @overload

@@ -33,14 +33,14 @@ class Predictions(Sequence[Prediction]):
     @overload
     def __getitem__(self, index: int) -> Prediction: ...
     @overload
-    def __getitem__(self, index: slice) -> "Predictions": ...
-    def __getitem__(self, index: int | slice) -> "Prediction | Predictions":
+    def __getitem__(self, index: slice) -> Predictions: ...
+    def __getitem__(self, index: int | slice) -> Prediction | Predictions:
         if isinstance(index, slice):
             return Predictions(self.labels[index], self.probabilities[index])
         return Prediction(self.labels[index], float(self.probabilities[index]))
 
     def __iter__(self) -> Iterator[Prediction]:
-        return map(Prediction, self.labels, self.probabilities.tolist())
+        return map(Prediction, self.labels, self.probabilities.tolist(), strict=True)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and list(self) == list(other)

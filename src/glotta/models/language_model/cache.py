@@ -31,7 +31,7 @@ class History(NamedTuple):
     def empty(cls, texts: int, width: int) -> Self:
         return cls(np.zeros((texts, 0, width), np.float32), np.zeros((texts, 0), np.int64))
 
-    def extended(self, hidden: Floats, tokens: Ints, kept: int) -> "History":
+    def extended(self, hidden: Floats, tokens: Ints, kept: int) -> History:
         """The last `kept` tokens of the first texts, and then some more (N, T)."""
         lengths = np.sqrt(np.einsum("btw,btw->bt", hidden, hidden))
         old = slice(len(tokens)), slice(max(0, self.tokens.shape[1] - kept), None)
@@ -80,7 +80,7 @@ class NeuralCache:
         features, seen = self.features(history, np.arange(size - count, size))
         weights = np.zeros((len(history.tokens), count, size), np.float32)
         for head in self.coefficients:
-            logits = sum(map(np.multiply, head, features))
+            logits = sum(map(np.multiply, head, features, strict=True))
             weights += np.exp(np.minimum(logits, MOST_LOGIT))
         return weights * seen
 

@@ -142,7 +142,9 @@ class LanguageModel(NeuralModel):
     def perplexity(self, text: str | Iterable[str]) -> float | list[float]:
         """A line's perplexity for each word and its end. `glotta.evaluate` pools many lines."""
         lines = normalise_all(text)
-        found = list(map(perplexity_of, self.score(lines), map(count_predictions, lines)))
+        found = list(
+            map(perplexity_of, self.score(lines), map(count_predictions, lines), strict=True)
+        )
         return found[0] if isinstance(text, str) else found
 
     @overload

@@ -70,7 +70,7 @@ class OwnWords:
     def __len__(self) -> int:
         return len(self._entries)
 
-    def added(self, words: Iterable[str]) -> "OwnWords":
+    def added(self, words: Iterable[str]) -> OwnWords:
         """With the names inside them: `Kwame's`, `Jean-Luc` and `d'Amélie` hold some."""
         words = set(words)
         words |= {name for word in words for name in _AROUND_NAMES.split(word) if name.istitle()}
@@ -135,7 +135,7 @@ class PassageReader:
     ) -> list[Passage]:
         contexts = np.concatenate([passage.context for passage in passages])
         histories = [passage.history for passage in passages]
-        tokenised = [*map(self._tokenised, known, texts)]
+        tokenised = [*map(self._tokenised, known, texts, strict=True)]
         for rows, tokens, real, hidden in self._stepper.read(contexts, [t[0] for t in tokenised]):
             for index, (row, count) in enumerate(zip(rows, real.sum(1).tolist(), strict=True)):
                 own = slice(index, index + 1), slice(count)

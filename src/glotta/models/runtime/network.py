@@ -76,7 +76,7 @@ class OnnxNetwork:
         if log_probs.shape != (2, target_size) or not np.isfinite(log_probs).all():
             raise ModelError("its network does not give a probability for each token")
 
-    def start(self, sources: Sequence[Sequence[int]]) -> "NetworkDecoding":
+    def start(self, sources: Sequence[Sequence[int]]) -> NetworkDecoding:
         """Begin one hypothesis for each source. A language model only counts the sources."""
         if self.encode is None:
             blank = np.zeros((len(sources), 1, self.width), np.float32)

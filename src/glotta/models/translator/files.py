@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def pipeline_of(
-    model: "Translator",
+    model: Translator,
     progress: Progress | None = None,
     memory: Memory | None = None,
     **search: Any,
@@ -38,7 +38,7 @@ def pipeline_of(
     return Pipeline(first_try, model.languages, progress, given, remembering, of_sentences)
 
 
-def in_format(model: "Translator", texts: list[str], format: str, **search: Any) -> list[str]:
+def in_format(model: Translator, texts: list[str], format: str, **search: Any) -> list[str]:
     results = pipeline_of(model, **search).texts(texts, "The text", format_name(format))
     if failures := [line for _, report in results for line in report.failures()]:
         warnings.warn("\n".join(failures), stacklevel=3)

@@ -227,7 +227,7 @@ class Translator(Seq2Seq):
     def _forced(self, pairs: Sequence[tuple[str, str]]) -> list[Pass]:
         sources = within_limit(self.codec.encode_sources, [pair[0] for pair in pairs])
         targets = within_limit(self.codec.target.encode, [pair[1] for pair in pairs])
-        return [*map(Pass, sources, targets)]
+        return [*map(Pass, sources, targets, strict=True)]
 
     def _weights(self, passes: Sequence[Pass]) -> list[Floats]:
         """A row for each target token and the end mark. The columns are in reading order."""

@@ -231,7 +231,9 @@ class BagTrainer:
         frequencies[found.is_gram] = 0
         if start:
             old = start.keys, start.idf, start.folded, start.frequencies
-            keys, idf, folded, frequencies = map(np.append, old, (keys, idf, folded, frequencies))
+            keys, idf, folded, frequencies = map(
+                np.append, old, (keys, idf, folded, frequencies), strict=True
+            )
         self._space = FeatureSpace(keys, folded, plan.vectors)
         self._idf, self._frequencies = idf.astype(np.float32), frequencies
 

@@ -25,7 +25,7 @@ class Occurrences(NamedTuple):
 
     def followed_by(self, more: Self) -> Self:
         shifted = more._replace(bounds=more.bounds[1:] + self.bounds[-1])
-        return type(self)(*map(np.append, self, shifted))
+        return type(self)(*map(np.append, self, shifted, strict=True))
 
 
 class Terms(NamedTuple):

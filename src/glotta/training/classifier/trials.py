@@ -38,7 +38,7 @@ class TrialResult(NamedTuple):
     losses: Array  # of each text
     record: dict[str, float]
 
-    def beats(self, other: "TrialResult") -> bool:
+    def beats(self, other: TrialResult) -> bool:
         """Whether the loss is lower by more than twice its standard error."""
         gains = other.losses - self.losses
         return bool(gains.mean() > 2 * gains.std() / len(gains) ** 0.5)
