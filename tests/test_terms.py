@@ -10,7 +10,7 @@ from toys import lexicon, sentence_pairs, write_table
 import glotta
 from glotta.documents.glossary import HINT, HINT_END, TERM, missing_terms
 from glotta.documents.loops import seems_to_loop, without_loops
-from glotta.text.capitals import truecased
+from glotta.text.capitals import truecased, truecased_pair
 from glotta.training.data.hints import hinted_pairs
 from glotta.training.tasks import translator as task
 
@@ -178,6 +178,9 @@ def test_capitals_go_where_they_hide_a_common_word():
 
     text = "The Buyer met Tom Baker and Mr. Baker."
     assert truecased(text, forms, size) == "The buyer met Tom Baker and Mr. Baker."
+    assert truecased_pair("Buyer pays", "Acheteur", forms, size) == ("buyer pays", "acheteur")
+    assert truecased_pair("Buyer of Tom", "Tom achète", forms, size)[1] == "Tom achète"
+    assert truecased_pair("The Buyer", "Le client", forms, size) == ("The buyer", "Le client")
 
 
 @pytest.mark.parametrize(("least", "taught"), [(1, True), (10**6, False)])

@@ -47,3 +47,13 @@ def truecased(text: str, forms: Mapping[str, str], size: Callable[[str], int]) -
         return _WORD.sub(lambda w: min(w[0], w[0].lower(), key=size), run[0])
 
     return _CAPITALISED_RUN.sub(lowered, text)
+
+
+def truecased_pair(
+    source: str, target: str, forms: Mapping[str, str], size: Callable[[str], int]
+) -> tuple[str, str]:
+    """A pair to train on. Its target opens in lower case if its source now does, but for a name."""
+    usual, first = truecased(source, forms, size), _WORD.match(target)
+    if usual[:1] != source[:1] and first and first[0].istitle() and first[0] not in usual.split():
+        target = target[0].lower() + target[1:]
+    return usual, target

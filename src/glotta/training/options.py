@@ -46,7 +46,8 @@ class TrainingOptions:
     time: str | float | None = _option("Time for the whole command, such as 90s, 5m or 2h.")
     epochs: int | None = _option("Stop after this many passes over the data.")
     steps: int | None = _option("Stop after this many updates.")
-    start_from: StrPath | Model | None = _option("Train this model further.", "--from")
+    # Quoted, because `inspect.signature` would look for a name that is not imported.
+    start_from: "StrPath | Model | None" = _option("Train this model further.", "--from")  # noqa: UP037
     fresh_weights: bool = _option("Take only the vocabulary and shape of --from.", default=False)
     resume: bool = _option("Continue the interrupted run with this output.", default=False)
     columns: str | Sequence[str | int] | None = _option(

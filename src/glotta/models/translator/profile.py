@@ -1,5 +1,6 @@
 """The document profile in a model file."""
 
+from functools import lru_cache
 from itertools import compress, takewhile
 
 import numpy as np
@@ -14,6 +15,7 @@ def read_profile(file: ModelFile, codec: Codec) -> DocumentProfile:
     if "habits" not in file.settings:
         return DocumentProfile(keeps_case=codec.case != "upper")
 
+    @lru_cache(50_000)
     def subwords(word: str) -> int:
         return len(codec.source.encode([word])[0])
 

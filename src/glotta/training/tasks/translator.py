@@ -15,6 +15,7 @@ from glotta.models.codec import Case, Codec
 from glotta.models.translator.lines import lines_array
 from glotta.models.translator.model import Translator
 from glotta.models.translator.profile import read_profile
+from glotta.text.capitals import truecased_pair
 from glotta.text.language_tags import base_language
 from glotta.text.tokenizer_choice import choose_tokenizers
 from glotta.text.tokenizers import TOKENIZERS, normalise, straight_quotes, visible
@@ -95,7 +96,15 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
         return kept_kinds(_spread([*zip(*self._sample, strict=True)], _LOOKED_AT))
 
     def examples(self, codec: Codec, records: Sequence[Record]) -> Examples:
-        return _encoded(codec, _masked(*self.sides(records), codec.verbatim))
+        pairs = _masked(*self.sides(records), codec.verbatim)
+        if (profile := self._base_profile) and profile.keeps_case and (size := profile.subwords):
+            # The network must learn the words in the case in which it will be shown them.
+            pairs = [truecased_pair(*pair, profile.forms, size) for pair in pairs]
+        return _encoded(codec, pairs)
+
+    @cached_property
+    def _base_profile(self) -> DocumentProfile | None:
+        return read_profile(self.base.file, self.base.codec) if self.base else None
 
     def augmented(self, codec: Codec, records: Sequence[Record]) -> Examples:
         if not codec.verbatim:
