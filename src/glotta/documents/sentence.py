@@ -68,10 +68,10 @@ class Sentence:
         if profile.keeps_case and self.source.isupper():
             usual = in_usual_case(self.source, profile.forms)
             self.source, self._shouted = usual, usual != self.source
-        self._lowered = False  # its first letter
+        self.lowered = False  # its first letter
         if profile.subwords and profile.keeps_case:
             usual = truecased(self.source, profile.forms, profile.subwords)
-            self.source, self._lowered = usual, usual[:1] != self.source[:1]
+            self.source, self.lowered = usual, usual[:1] != self.source[:1]
         wordless = self._masked and not _LETTER.search(self.source)
         self.prompt = "" if wordless else self.source
         self.terms: list[Term] = []
@@ -194,7 +194,7 @@ class Sentence:
             output = without_loops(self.source, output)
         if self._profile.words:
             output = with_names_mended(self.prompt, output, self._profile.forms)
-        output = _sentence_case(output) if self._lowered else output
+        output = _sentence_case(output) if self.lowered else output
         text = output.upper() if self._shouted else output
         changes, lost = self._fill(text)
         if tags := sorted(self._tags + lost, key=lambda tag: tag.place):

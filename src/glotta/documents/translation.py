@@ -88,7 +88,9 @@ class DocumentTranslator:
             text = sentence.restore(each.text, align)
             if text not in distinct:
                 distinct[text] = whole = Hypothesis.of(text, [each])
-                whole.passes = [Pass(*done[:2], sentence.masked) for done in each.passes]
+                whole.passes = [
+                    Pass(*done[:2], sentence.masked, sentence.lowered) for done in each.passes
+                ]
         return [*distinct.values()] or [self._piecewise(sentence)]
 
     def _piecewise(self, sentence: Sentence) -> Hypothesis:

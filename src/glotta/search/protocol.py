@@ -20,6 +20,7 @@ class Pass(NamedTuple):
     source: list[int]
     target: list[int]
     masked: Sequence[tuple[str, str, str]] = ()  # each placeholder, and its text on either side
+    lowered: bool = False  # the capital that opens the text was taken off for the network
 
 
 class _Scored(NamedTuple):

@@ -39,6 +39,8 @@ def readable(codec: Codec, done: Pass, weights: Floats) -> Attention:
     source = codec.finish(done.source[:-1])[:-1]
     columns, first_columns = _labels(codec.source, source, [each[:2] for each in done.masked])
     rows, first_rows = _labels(codec.target, done.target, [each[::2] for each in done.masked])
+    for labels in (columns, rows) if done.lowered else ():
+        labels[0] = re.sub(r"\w", lambda letter: letter[0].upper(), labels[0], count=1)
     sums = np.add.reduceat(np.add.reduceat(weights, first_columns, 1), first_rows)
     return Attention(columns, rows, np.divide(sums, sums.sum(axis=1, keepdims=True)))
 
