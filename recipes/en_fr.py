@@ -1,11 +1,9 @@
-"""Build the built-in `en-fr`.
+"""Build a successor to the built-in `en-fr`. It takes ten to twenty core-hours, or a GPU.
 
-    python recipes/teacher_english.py --data DIR -o sampled.tsv --device cuda
-    python recipes/teacher.py --data DIR -o teacher.tsv --english sampled.tsv --device cuda
-    python recipes/en_fr.py --data DIR --teacher teacher.tsv -o en-fr.glotta --time 14m
+    python recipes/en_fr.py --data DIR -o en-fr.glotta --time 8h
 
-Other arguments go to `glotta train`, such as `--resume` or `--from en-fr`. Without `--teacher` it
-reads the machine translations in DIR/enfr/teacher.tsv.xz, which are fewer and by a smaller model.
+Other arguments go to `glotta train`, such as `--resume` or `--from`. It reads the machine
+translations in DIR/enfr/teacher.tsv.xz, or with `--teacher` those that `teacher.py` has made.
 
 DIR/enfr/ holds NAME.tsv.xz, English TAB French, and DIR/wmt14-enfr/ holds newstest2013.{en,fr}.xz.
 No test set is read, and nothing that is for research only is trained on.

@@ -39,6 +39,16 @@ def test_protected_parts_and_terms_show_as_their_text():
     assert "".join(found.target).strip().lower() == best.text.lower()
 
 
+def test_a_capital_that_the_network_did_not_see_is_shown():
+    file = glotta.load("en-fr").file
+    model = glotta.Translator(replace(file, version=2))  # which lowers the capital of a common word
+    best = model.alternatives("Soup is hot.")[0]
+    (found,) = model.attention_maps(best)
+    assert best.passes[0].lowered
+    assert "".join(found.source).strip() == "Soup is hot."
+    assert "".join(found.target).strip() == best.text
+
+
 @pytest.mark.parametrize("kind", ["translator", "marked"])
 def test_labels_are_whole_words_with_no_marks_or_stray_bytes(kind, request):
     found = request.getfixturevalue(kind).attention("Zebras (ÉTÉ) l'Écran مرحبا 你好", "Le chien")

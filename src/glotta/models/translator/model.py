@@ -238,7 +238,7 @@ class Translator(Seq2Seq):
             for tokens in pad([[END, *each.target] for each in chosen])[0].T:
                 decoding.step(np.ascontiguousarray(tokens[:, None]))
                 steps.append(cast(Floats, decoding.attention)[:, :, 0].mean(axis=1))
-            for (source, target, _), weights in zip(chosen, np.stack(steps, 1), strict=True):
+            for (source, target, *_), weights in zip(chosen, np.stack(steps, 1), strict=True):
                 order = self.codec.finish(list(range(1, len(source))))  # from one; END is zero
                 yield weights[: len(target) + 1, [(place - 1) % len(order) for place in order]]
 
