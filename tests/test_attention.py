@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from conftest import QUICK
 from toys import sentence_pairs
