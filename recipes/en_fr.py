@@ -49,6 +49,7 @@ OFFICIAL = "europarl-* canada-laws*"
 TU = re.compile(
     r"\b(?:tu|te|toi|ta|tes|(?<!\b(?:le|un|ce|du) )ton|l(?:e|a|es) tien(?:ne)?s?)\b|\bt'", re.I
 )
+POLITE_COMMAND = re.compile(r"(?:N[e'] ?)?(?:\w+[ '])??\w+ez\b")
 POLITE_OR_INFINITIVE = re.compile(
     r"(?:ez|[Ff]aites|[Dd]ites|ons|vous)\b|^(?:Ne \w+ )?\w+(?:er|ir|dre|ttre|ire|ivre|ître)\b"
 )
@@ -71,20 +72,33 @@ def one_style(english: str, french: str) -> Pair:
     return english, re.sub(r"(?<=[\w\")]) ?([?!;:]+)(?=[\s\"]|$)", r" \1", french)
 
 
-def commanding_words(pairs: list[Pair]) -> set[str]:
-    """The English words that open commands: their sentences often open with a verb in -ez."""
-    every = Counter(english.split()[0] for english, _ in pairs)
-    polite = Counter(
-        english.split()[0]
-        for english, french in pairs
-        if "you" not in english.lower() and re.match(r"(?:N[e'] ?)?(?:\w+[ '])??\w+ez\b", french)
-    )
-    return {word for word, count in polite.items() if count > 0.08 * every[word]}
+class Familiar:
+    """Finds the pairs that say tu: by a pronoun, or by a command that is not a polite one."""
 
+    def __init__(self, everyday: list[Pair], official: list[Pair]) -> None:
+        every = Counter(english.split()[0] for english, _ in everyday)
+        polite = Counter(
+            english.split()[0]
+            for english, french in everyday
+            if "you" not in english.lower() and POLITE_COMMAND.match(french)
+        )
+        self._commanding = {word for word, count in polite.items() if count > 0.08 * every[word]}
+        # Official text never says tu. What opens its sentences is no command, unless it is a verb.
+        openers = Counter(french.partition(" ")[0] for _, french in official)
+        known = {french.partition(" ")[0] for _, french in everyday}
+        self._harmless = {
+            word
+            for word, count in openers.items()
+            if count > 1 and not re.match(r"Ne$|N'", word) and f"{word}z" not in known
+        }
 
-def says_tu(english: str, french: str, commanding: set[str]) -> bool:
-    commands = english.split()[0] in commanding and english.endswith((".", "!"))
-    return bool(TU.search(french) or (commands and not POLITE_OR_INFINITIVE.search(french)))
+    def says_tu(self, english: str, french: str) -> bool:
+        commands = (
+            english.split()[0] in self._commanding
+            and english.endswith((".", "!"))
+            and french.partition(" ")[0] not in self._harmless
+        )
+        return bool(TU.search(french) or (commands and not POLITE_OR_INFINITIVE.search(french)))
 
 
 def commonest_senses(entries: list[Pair], counts: Counter[str]) -> list[Pair]:
@@ -153,7 +167,7 @@ def most_general(lines: list[str], general: Counter[str], share: float) -> list[
 def prepare(
     path: Path,
     work: Path,
-    commanding: set[str],
+    familiar: Familiar,
     counts: Counter[str],
     general: Counter[str],
     share: float,
@@ -164,7 +178,7 @@ def prepare(
     pairs = pairs_of(lines)
     if path.name.startswith("wiktionary"):
         pairs = commonest_senses(pairs, counts)
-    pairs = [as_typed(*pair, generator) for pair in pairs if not says_tu(*pair, commanding)]
+    pairs = [as_typed(*pair, generator) for pair in pairs if not familiar.says_tu(*pair)]
     return write_pairs(work / path.name.removesuffix(".xz"), [pair for pair in pairs if all(pair)])
 
 
@@ -192,8 +206,9 @@ def main() -> None:
     folder, work = arguments.data / "enfr", arguments.work
 
     everyday = read(folder / "tatoeba.train.tsv.xz")
-    commanding = commanding_words(everyday)
-    french = [french for _, french in everyday + read(folder / "europarl-2009.tsv.xz")]
+    official = read(folder / "europarl-2009.tsv.xz")
+    familiar = Familiar(everyday, official)
+    french = [french for _, french in everyday + official]
     counts = Counter(re.findall(r"\w+", " ".join(french).lower()))
     files = training_files(folder, arguments.teacher or folder / "teacher.tsv.xz", work)
     varied = [path for name, path in files.items() if matches(name, "teacher/wiki* teacher/one*")]
@@ -207,7 +222,7 @@ def main() -> None:
         job = partial(
             prepare,
             work=work / "ready",
-            commanding=commanding,
+            familiar=familiar,
             counts=counts,
             general=general,
             share=arguments.official,
@@ -218,7 +233,7 @@ def main() -> None:
     sides = (read_lines(arguments.data / f"wmt14-enfr/newstest2013.{s}.xz") for s in ("en", "fr"))
     valid = [*map(one_style, *sides, strict=True)]
     for name in "tatoeba.dev", *VALID_PROGRAMS:
-        valid += [p for p in read(folder / f"{name}.tsv.xz") if not says_tu(*p, commanding)]
+        valid += [p for p in read(folder / f"{name}.tsv.xz") if not familiar.says_tu(*p)]
     train(
         "translator",
         *paths,
