@@ -183,6 +183,15 @@ def test_capitals_go_where_they_hide_a_common_word():
     assert truecased_pair("The Buyer", "Le client", forms, size) == ("The buyer", "Le client")
 
 
+def test_adapting_reads_capitals_as_translating_will(monkeypatch, translator):
+    read, encoded = [], task._encoded
+    monkeypatch.setattr(task, "_encoded", lambda *given: read.extend(given[1]) or encoded(*given))
+    glotta.train_translator(
+        [("Dog sees Cat", "Chien voit chat")], start_from=translator, steps=1, **QUICK
+    )
+    assert ("dog sees cat", "chien voit chat") in read
+
+
 @pytest.mark.parametrize(("least", "taught"), [(1, True), (10**6, False)])
 def test_hints_are_given_only_to_a_network_that_has_read_enough(monkeypatch, least, taught):
     monkeypatch.setattr(task, "_LEAST_TO_ALIGN", 100)

@@ -153,8 +153,8 @@ class TranslatorTask(Task[TranslatorOptions, Translator]):
         if base is None or base.file.record.get("data") == self.statistics.fingerprint:
             return []
         old = [*base.replay_sources, *_spread([*base.lexicon], MOST_SOURCES)]
-        if not old and base.codec.of_sentences:
-            old = word_salads([*read_profile(base.file, base.codec).forms.values()])
+        if not old and (profile := self._base_profile):
+            old = word_salads([*profile.forms.values()])
         count = max(_LEAST_REPLAYED, 2 * self.statistics.count)
         sources = _spread(off_topic(old, self._sample[0]), count)
         return [pair for pair in zip(sources, base.translate(sources, 1), strict=True) if pair[1]]
