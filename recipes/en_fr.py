@@ -1,9 +1,11 @@
-"""Build a successor to the built-in `en-fr`. It takes ten to twenty core-hours, or a GPU.
+"""Build the built-in `en-fr`, in two stages that read the same sources with other weights.
 
-    python recipes/en_fr.py --data DIR -o en-fr.glotta --time 8h
+    python recipes/en_fr.py general --data DIR -o general.glotta --time 2h
+    python recipes/en_fr.py everyday --data DIR -o en-fr.glotta --from general.glotta --time 10m
 
-Other arguments go to `glotta train`, such as `--resume` or `--from`. It reads the machine
-translations in DIR/enfr/teacher.tsv.xz, or with `--teacher` those that `teacher.py` has made.
+Other arguments go to `glotta train`, such as `--resume`. The general stage can go on `--from`
+`en-fr`, and a longer one should have a larger `--official`. It reads the machine translations in
+DIR/enfr/teacher.tsv.xz, or with `--teacher` those that `teacher.py` has made.
 
 DIR/enfr/ holds NAME.tsv.xz, English TAB French, and DIR/wmt14-enfr/ holds newstest2013.{en,fr}.xz.
 No test set is read, and nothing that is for research only is trained on.
@@ -26,24 +28,38 @@ from glotta.data import read_lines
 # The programs that are held out whole: two to validate on, and one to test on.
 VALID_PROGRAMS = ["interface/wikipedia-android", "interface/shop-solidus"]
 TEST_PROGRAM = "interface/thunderbird-android"
-SHAPE = "--tokenizer marked --vocabulary 24000 --width 288 --encoder-depth 4 --depth 2"
-SETTINGS = "--dropout 0.05 --learning-rate 0.003"
-# How often an epoch reads the files that match. The first match counts. The teacher's pairs are a
-# file for each source of their English.
-WEIGHTS = {
-    "europarl-*": 0.7,
+SHAPE = "--tokenizer marked --vocabulary 20000 --width 256 --encoder-depth 4 --depth 2"
+NEWS = "teacher/wikinews teacher/onestopenglish teacher/gum*"
+# How often a stage's epoch reads the files that match. The first match counts. The teacher's pairs
+# are a file for each source of their English.
+GENERAL = {
+    "europarl-*": 1,
     "canada-laws": 0.5,
-    "interface/libreoffice": 1.5,
-    "interface/home-assistant": 2,
-    "interface/*": 5,
-    "prose/python-docs": 0.7,
-    "tatoeba.train": 3,
+    "interface/libreoffice": 0.7,
+    "interface/home-assistant": 1,
+    "interface/*": 3,
+    "prose/python-docs": 0.4,
+    "tatoeba.train": 2,
     "prose/* wiktionary diabla ntrex flores": 2,
-    "teacher/image-descriptions teacher/wikinews teacher/onestopenglish teacher/gum*": 2,
+    "teacher/image-descriptions": 4,
+    NEWS: 2,
     "teacher/sampled-scenes teacher/storybooks": 1.5,
     "teacher/medquad teacher/*dialogue* teacher/tatoeba": 0.6,
     "teacher/*": 1,
 }
+EVERYDAY = {
+    "europarl-2009 europarl-2010": 0.5,
+    "interface/libreoffice": 0.2,
+    "interface/home-assistant": 0.4,
+    "interface/* ntrex flores diabla": 1.5,
+    "tatoeba.train": 0.7,
+    "wiktionary": 0.3,
+    "teacher/image-descriptions teacher/sampled-scenes": 1.5,
+    NEWS: 0.6,
+    "teacher/storybooks teacher/wordnet-examples teacher/common-voice teacher/wikisplit": 0.3,
+}
+# Each stage's weights and its peak learning rate.
+STAGES = {"general": (GENERAL, 0.004), "everyday": (EVERYDAY, 0.0007)}
 OFFICIAL = "europarl-* canada-laws*"
 
 TU = re.compile(
@@ -193,14 +209,15 @@ def training_files(folder: Path, teacher: Path, work: Path) -> dict[str, Path]:
     for source, lines in sorted(by_source.items()):
         paths[f"teacher/{source}"] = write(work / f"teacher-{source}.tsv", lines)
     names = [name for name in paths if name not in (*VALID_PROGRAMS, TEST_PROGRAM)]
-    return {name: paths[name] for patterns in WEIGHTS for name in names if matches(name, patterns)}
+    return {name: paths[name] for patterns in GENERAL for name in names if matches(name, patterns)}
 
 
 def main() -> None:
     options = parser(__doc__, "en-fr")
+    options.add_argument("stage", choices=STAGES)
     options.add_argument("--teacher", type=Path, help="if not DIR/enfr/teacher.tsv.xz")
     options.add_argument(
-        "--official", type=float, default=0.45, help="the share of Europarl and the laws to keep"
+        "--official", type=float, default=0.1, help="the share of Europarl and the laws to keep"
     )
     arguments, others = options.parse_known_args()
     folder, work = arguments.data / "enfr", arguments.work
@@ -218,6 +235,8 @@ def main() -> None:
         for line in read_lines(path)
         for word in words_of(line.split("\t")[0])
     )
+    stage, rate = STAGES[arguments.stage]
+    files = {name: path for name, path in files.items() if matches(name, " ".join(stage))}
     with ProcessPoolExecutor() as pool:
         job = partial(
             prepare,
@@ -228,7 +247,7 @@ def main() -> None:
             share=arguments.official,
         )
         paths = list(pool.map(job, files.values()))
-    weights = [next(WEIGHTS[p] for p in WEIGHTS if matches(name, p)) for name in files]
+    weights = [next(stage[p] for p in stage if matches(name, p)) for name in files]
 
     sides = (read_lines(arguments.data / f"wmt14-enfr/newstest2013.{s}.xz") for s in ("en", "fr"))
     valid = [*map(one_style, *sides, strict=True)]
@@ -240,7 +259,7 @@ def main() -> None:
         *("--weights", ",".join(map(str, weights)), "--languages", "en,fr"),
         *("--valid", write_pairs(work / "valid.tsv", valid[::4]), "-o", arguments.output),
         *([] if "--from" in others else SHAPE.split()),
-        *SETTINGS.split(),
+        *("--dropout", 0, "--learning-rate", rate),
         *others,
     )
 
