@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import pytest
 from conftest import QUICK
 from toys import sentence_pairs
@@ -41,13 +39,11 @@ def test_protected_parts_and_terms_show_as_their_text():
     assert "".join(found.target).strip().lower() == best.text.lower()
 
 
-def test_a_capital_that_the_network_did_not_see_is_shown():
-    file = glotta.load("en-fr").file
-    model = glotta.Translator(replace(file, version=2))  # which lowers the capital of a common word
-    best = model.alternatives("Soup is hot.")[0]
-    (found,) = model.attention_maps(best)
+def test_a_capital_that_the_network_did_not_see_is_shown(translator):
+    best = translator.alternatives("Dog sees a cat.")[0]
+    (found,) = translator.attention_maps(best)
     assert best.passes[0].lowered
-    assert "".join(found.source).strip() == "Soup is hot."
+    assert "".join(found.source).strip() == "Dog sees a cat."
     assert "".join(found.target).strip() == best.text
 
 

@@ -154,6 +154,14 @@ def test_training_further_forgets_nothing_and_records_every_stage(translator):
     ]
 
 
+def test_a_model_that_holds_no_sources_rehearses_on_its_words(translator):
+    arrays = {name: a for name, a in translator.file.arrays.items() if "replay" not in name}
+    old = glotta.Translator(replace(translator.file, arrays=arrays))
+    model = glotta.train_translator([("kettle", "bouilloire")], start_from=old, steps=150, **QUICK)
+    assert not old.replay_sources
+    assert model.translate([source for source, _ in PAIRS[:50]]) == [t for _, t in PAIRS[:50]]
+
+
 def test_training_further_teaches_the_network_new_characters(translator):
     pairs = [("The dog is hot.", "Le chien est 熱い."), ("Ω is a cat.", "Ω est un chat.")]
     model = glotta.train_translator(pairs, start_from=translator, **QUICK)
