@@ -52,7 +52,8 @@ EVERYDAY = {
     "interface/libreoffice": 0.2,
     "interface/home-assistant": 0.4,
     "interface/* ntrex flores diabla": 1.5,
-    "tatoeba.train": 0.7,
+    "labels": 3,
+    "tatoeba.train": 1,
     "wiktionary": 0.3,
     "teacher/image-descriptions teacher/sampled-scenes": 1.5,
     NEWS: 0.6,
@@ -246,7 +247,14 @@ def main() -> None:
             general=general,
             share=arguments.official,
         )
-        paths = list(pool.map(job, files.values()))
+        files = dict(zip(files, pool.map(job, files.values()), strict=True))
+    if (
+        "labels" in stage
+    ):  # a word or two has no context, so its usual sense must be learnt by heart
+        pairs = (pair for n in files if matches(n, "interface/*") for pair in read(files[n])[1:])
+        files["labels"] = write_pairs(
+            work / "labels.tsv", [p for p in pairs if p[0].count(" ") < 2]
+        )
     weights = [next(stage[p] for p in stage if matches(name, p)) for name in files]
 
     sides = (read_lines(arguments.data / f"wmt14-enfr/newstest2013.{s}.xz") for s in ("en", "fr"))
@@ -255,7 +263,7 @@ def main() -> None:
         valid += [p for p in read(folder / f"{name}.tsv.xz") if not familiar.says_tu(*p)]
     train(
         "translator",
-        *paths,
+        *files.values(),
         *("--weights", ",".join(map(str, weights)), "--languages", "en,fr"),
         *("--valid", write_pairs(work / "valid.tsv", valid[::4]), "-o", arguments.output),
         *([] if "--from" in others else SHAPE.split()),
