@@ -59,8 +59,8 @@ EVERYDAY = {
     NEWS: 0.6,
     "teacher/storybooks teacher/wordnet-examples teacher/common-voice teacher/wikisplit": 0.3,
 }
-# Each stage's weights and its peak learning rate.
-STAGES = {"general": (GENERAL, 0.004), "everyday": (EVERYDAY, 0.0007)}
+# Each stage's weights, its peak learning rate, and the share of sources that get extra capitals.
+STAGES = {"general": (GENERAL, 0.004, 0.03), "everyday": (EVERYDAY, 0.0007, 0.12)}
 OFFICIAL = "europarl-* canada-laws*"
 
 TU = re.compile(
@@ -131,7 +131,7 @@ def commonest_senses(entries: list[Pair], counts: Counter[str]) -> list[Pair]:
     return [(english, max(options, key=use)) for english, options in senses.items()]
 
 
-def as_typed(english: str, french: str, generator: random.Random) -> Pair:
+def as_typed(english: str, french: str, titled: float, generator: random.Random) -> Pair:
     """Now and then, a pair as people type it: as a bare phrase, a label, a title or a contract."""
     short, chance = english.count(" ") < 4, generator.random()
     if english.endswith(".") and chance < (0.15 if short else 0.02):
@@ -142,7 +142,7 @@ def as_typed(english: str, french: str, generator: random.Random) -> Pair:
             return english[0].upper() + english[1:], french[:1].upper() + french[1:]
         if chance < 0.08 and english[1:].islower() and french[1:].islower():
             return english.lower(), french.lower()
-    if chance > 0.97:
+    if chance > 1 - titled:
         share = generator.choice((0.25, 1))
         english = re.sub(
             r"(?<= )[a-z]{3,}\b",
@@ -188,6 +188,7 @@ def prepare(
     counts: Counter[str],
     general: Counter[str],
     share: float,
+    titled: float,
 ) -> Path:
     lines, generator = [*read_lines(path)], random.Random(1)
     if matches(path.name, OFFICIAL):
@@ -195,7 +196,7 @@ def prepare(
     pairs = pairs_of(lines)
     if path.name.startswith("wiktionary"):
         pairs = commonest_senses(pairs, counts)
-    pairs = [as_typed(*pair, generator) for pair in pairs if not familiar.says_tu(*pair)]
+    pairs = [as_typed(*pair, titled, generator) for pair in pairs if not familiar.says_tu(*pair)]
     return write_pairs(work / path.name.removesuffix(".xz"), [pair for pair in pairs if all(pair)])
 
 
@@ -236,7 +237,7 @@ def main() -> None:
         for line in read_lines(path)
         for word in words_of(line.split("\t")[0])
     )
-    stage, rate = STAGES[arguments.stage]
+    stage, rate, titled = STAGES[arguments.stage]
     files = {name: path for name, path in files.items() if matches(name, " ".join(stage))}
     with ProcessPoolExecutor() as pool:
         job = partial(
@@ -246,6 +247,7 @@ def main() -> None:
             counts=counts,
             general=general,
             share=arguments.official,
+            titled=titled,
         )
         files = dict(zip(files, pool.map(job, files.values()), strict=True))
     if (
