@@ -1,7 +1,8 @@
-"""Build the built-in `en-fr`, in two stages that read the same sources with other weights.
+"""Build the built-in `en-fr`, in three stages that read the same sources with other weights.
 
-    python recipes/en_fr.py general --data DIR -o general.glotta --time 2h
-    python recipes/en_fr.py everyday --data DIR -o en-fr.glotta --from general.glotta --time 10m
+    python recipes/en_fr.py general --data DIR -o general.glotta --time 105m
+    python recipes/en_fr.py everyday --data DIR -o everyday.glotta --from general.glotta --time 12m
+    python recipes/en_fr.py short --data DIR -o en-fr.glotta --from everyday.glotta --time 6m
 
 Other arguments go to `glotta train`, such as `--resume`. The general stage can go on `--from`
 `en-fr`, and a longer one should have a larger `--official`. It reads the machine translations in
@@ -59,8 +60,20 @@ EVERYDAY = {
     NEWS: 0.6,
     "teacher/storybooks teacher/wordnet-examples teacher/common-voice teacher/wikisplit": 0.3,
 }
+# The teacher's slips are commonest in short sentences, so people's translations have the last word.
+SHORT = {
+    "interface/libreoffice interface/home-assistant": 0.05,
+    "interface/* ntrex flores": 0.5,
+    "labels": 2,
+    "mended": 2,
+    "tatoeba.train": 1,
+}
 # Each stage's weights, its peak learning rate, and the share of sources that get extra capitals.
-STAGES = {"general": (GENERAL, 0.004, 0.03), "everyday": (EVERYDAY, 0.0007, 0.12)}
+STAGES = {
+    "general": (GENERAL, 0.004, 0.03),
+    "everyday": (EVERYDAY, 0.0007, 0.12),
+    "short": (SHORT, 0.0007, 0.12),
+}
 OFFICIAL = "europarl-* canada-laws*"
 
 TU = re.compile(
@@ -70,6 +83,9 @@ POLITE_COMMAND = re.compile(r"(?:N[e'] ?)?(?:\w+[ '])??\w+ez\b")
 POLITE_OR_INFINITIVE = re.compile(
     r"(?:ez|[Ff]aites|[Dd]ites|ons|vous)\b|^(?:Ne \w+ )?\w+(?:er|ir|dre|ttre|ire|ivre|ître)\b"
 )
+UNELIDED = re.compile(r"(?<![\w'’-])([MmTtSsJjNnDd]|[Qq]u)e (?=(?!onz|oui)[aeéêiou])")
+NO_OBJECT = re.compile(r"\bquitt(e|ent|er|era|eront)(?= (?:à|de|du|pour) )")
+TO_DEPART = {"e": "part", "ent": "partent", "er": "partir", "era": "partira", "eront": "partiront"}
 
 Pair = tuple[str, str]
 
@@ -87,6 +103,15 @@ def one_style(english: str, french: str) -> Pair:
     english = re.sub("[“”]", '"', re.sub("[‘’]", "'", english))
     french = re.sub(r"[«“] ?| ?[»”]", '"', " ".join(french.split()).replace("’", "'"))
     return english, re.sub(r"(?<=[\w\")]) ?([?!;:]+)(?=[\s\"]|$)", r" \1", french)
+
+
+def mended(line: str) -> str:
+    """A teacher's line without two slips of grammar: `je ai`, and `quitter` with no object."""
+    english, french, source = line.split("\t")
+    french = UNELIDED.sub(r"\1'", french)
+    if re.search("leav|depart", english):
+        french = NO_OBJECT.sub(lambda verb: TO_DEPART[verb[1]], french)
+    return f"{english}\t{french}\t{source}"
 
 
 class Familiar:
@@ -200,18 +225,21 @@ def prepare(
     return write_pairs(work / path.name.removesuffix(".xz"), [pair for pair in pairs if all(pair)])
 
 
-def training_files(folder: Path, teacher: Path, work: Path) -> dict[str, Path]:
+def named_files(folder: Path, teacher: Path, work: Path) -> dict[str, Path]:
+    """All that a stage may choose from. It reads only those that its weights name."""
     paths = {
         path.relative_to(folder).as_posix().removesuffix(".tsv.xz"): path
         for path in sorted(folder.rglob("*.tsv.xz"))
     }
     by_source = defaultdict(list)
+    changed = []  # for a network that has learnt the slips
     for line in read_lines(teacher):
-        by_source[line.rpartition("\t")[2]].append(line)
+        by_source[line.rpartition("\t")[2]].append(right := mended(line))
+        changed += [right] * (right != line)
+    paths["mended"] = write(work / "mended.tsv", changed)
     for source, lines in sorted(by_source.items()):
         paths[f"teacher/{source}"] = write(work / f"teacher-{source}.tsv", lines)
-    names = [name for name in paths if name not in (*VALID_PROGRAMS, TEST_PROGRAM)]
-    return {name: paths[name] for patterns in GENERAL for name in names if matches(name, patterns)}
+    return {n: path for n, path in paths.items() if n not in (*VALID_PROGRAMS, TEST_PROGRAM)}
 
 
 def main() -> None:
@@ -229,7 +257,7 @@ def main() -> None:
     familiar = Familiar(everyday, official)
     french = [french for _, french in everyday + official]
     counts = Counter(re.findall(r"\w+", " ".join(french).lower()))
-    files = training_files(folder, arguments.teacher or folder / "teacher.tsv.xz", work)
+    files = named_files(folder, arguments.teacher or folder / "teacher.tsv.xz", work)
     varied = [path for name, path in files.items() if matches(name, "teacher/wiki* teacher/one*")]
     general = Counter(
         word
