@@ -1,5 +1,7 @@
 """The built-in `en-fr` and `en`."""
 
+import re
+
 import pytest
 from conftest import QUICK
 
@@ -28,6 +30,20 @@ def test_one_word_is_said_once(en_fr):
         words = output.lower().split()
         assert 1 <= len(set(words)) == len(words) <= 2
     assert en_fr.translate(["cheese", "Welcome!"]) == ["fromage", "Bienvenue !"]
+
+
+def test_lone_words_come_out_right(en_fr):
+    right = {"Cancel": "Annuler", "Next": "Suivant", "Welcome": "Bienvenue", "soup": "soupe"}
+    assert en_fr.translate([*right]) == [*right.values()]
+
+
+def test_it_says_vous_throughout(en_fr):
+    output = en_fr.translate("Click the button below to reset your password.")
+    assert output.startswith("Cliquez ")
+    assert "votre mot de passe" in output
+    assert {"vous", "votre"} <= {
+        *re.findall(r"\w+", en_fr.translate("Do you like your job?").lower())
+    }
 
 
 def test_parts_stand_in_their_places(en_fr):
