@@ -60,7 +60,7 @@ EVERYDAY = {
     NEWS: 0.6,
     "teacher/storybooks teacher/wordnet-examples teacher/common-voice teacher/wikisplit": 0.3,
 }
-# The teacher's slips are commonest in short sentences, so people's translations have the last word.
+# People's translations have the last word, with those of the teacher's that were mended.
 SHORT = {
     "interface/libreoffice interface/home-assistant": 0.05,
     "interface/* ntrex flores": 0.5,
@@ -235,7 +235,8 @@ def named_files(folder: Path, teacher: Path, work: Path) -> dict[str, Path]:
     changed = []  # for a network that has learnt the slips
     for line in read_lines(teacher):
         by_source[line.rpartition("\t")[2]].append(right := mended(line))
-        changed += [right] * (right != line)
+        if right != line:
+            changed.append(right)
     paths["mended"] = write(work / "mended.tsv", changed)
     for source, lines in sorted(by_source.items()):
         paths[f"teacher/{source}"] = write(work / f"teacher-{source}.tsv", lines)
@@ -278,13 +279,10 @@ def main() -> None:
             titled=titled,
         )
         files = dict(zip(files, pool.map(job, files.values()), strict=True))
-    if (
-        "labels" in stage
-    ):  # a word or two has no context, so its usual sense must be learnt by heart
+    if "labels" in stage:  # they have no context, so their usual sense must be learnt by heart
         pairs = (pair for n in files if matches(n, "interface/*") for pair in read(files[n])[1:])
-        files["labels"] = write_pairs(
-            work / "labels.tsv", [p for p in pairs if p[0].count(" ") < 2]
-        )
+        labels = [pair for pair in pairs if pair[0].count(" ") < 2]
+        files["labels"] = write_pairs(work / "labels.tsv", labels)
     weights = [next(stage[p] for p in stage if matches(name, p)) for name in files]
 
     sides = (read_lines(arguments.data / f"wmt14-enfr/newstest2013.{s}.xz") for s in ("en", "fr"))
